@@ -18,6 +18,7 @@ mod packaging;
 mod pinned;
 mod publishing;
 mod registry;
+mod rehearsal;
 mod reports;
 mod schemas;
 mod stored;

@@ -24,7 +24,8 @@ pub fn corpus(path: &str) -> PathBuf {
 pub fn eventpact() -> Command {
     let test = std::env::current_exe().unwrap();
     let mut command = Command::new(test.ancestors().nth(2).unwrap().join("eventpact-under-test"));
-    command.env_remove("DATABASE_URL").env("NO_COLOR", "1");
+    // A test that wants a server names one.
+    command.env_remove("DATABASE_URL").env("EVENTPACT_SCRATCH_URL", "none").env("NO_COLOR", "1");
     command
 }
 

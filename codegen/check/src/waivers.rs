@@ -16,8 +16,9 @@ impl<'a> Waivers<'a> {
     pub fn new(waivers: &'a [Waiver]) -> Self {
         // These rules judge no revision, and keep track of their own.
         let is_elsewhere = |waiver: &Waiver| {
-            rules::find(&waiver.rule)
-                .is_some_and(|rule| matches!(rule.category, Category::Design | Category::Exposure))
+            rules::find(&waiver.rule).is_some_and(|rule| {
+                matches!(rule.category, Category::Design | Category::Exposure | Category::Data)
+            })
         };
         let own = waivers.iter().filter(|waiver| !is_elsewhere(waiver));
         Self(own.map(|waiver| (waiver, None)).collect())
@@ -94,8 +95,8 @@ impl<'a> Waivers<'a> {
 /// A new `reason` makes a new waiver.
 pub fn is_among(waiver: &Waiver, others: &[Waiver]) -> bool {
     others.iter().any(|other| {
-        (&other.rule.value, &other.path, other.revision, &other.reason)
-            == (&waiver.rule.value, &waiver.path, waiver.revision, &waiver.reason)
+        (&other.rule.value, &other.path, other.revision, &other.digest, &other.reason)
+            == (&waiver.rule.value, &waiver.path, waiver.revision, &waiver.digest, &waiver.reason)
     })
 }
 

@@ -6,7 +6,7 @@ use crate::witness;
 use anyhow::{Context, anyhow};
 use eventpact_check as check;
 use eventpact_check::{Finding, TypeGraph};
-use eventpact_model::diagnostic::{Diagnostic, Diagnostics, SourceFile, Witness, quoted};
+use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Evidence, SourceFile, Witness, quoted};
 use eventpact_model::schema::{Compatibility, Word};
 use eventpact_project::{Disk, Files};
 use eventpact_wire::avro::schema::{Document, Schema};
@@ -119,7 +119,9 @@ pub fn run(Arguments { schemas, mode, rules, format }: Arguments) -> Outcome {
                     (old.file.path.as_str(), &old.schema),
                     (new.file.path.as_str(), &new.schema),
                 );
-                witness::trial(direction, &example, writer, reader).filter(|it| shows_harm(it))
+                witness::trial(direction, &example, writer, reader)
+                    .filter(shows_harm)
+                    .map(|it| Evidence::Codec(it).into())
             });
             diagnostics.extend(
                 seen.insert((diagnostic.rule, diagnostic.path.clone())).then_some(diagnostic),

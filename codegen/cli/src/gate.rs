@@ -10,7 +10,7 @@ use eventpact_model::diagnostic::Severity;
 use eventpact_model::lock::Locks;
 use eventpact_model::parallel;
 pub use eventpact_project::Purpose;
-use eventpact_project::{Base, Disk, Options, Project, Unreadable, analyze};
+use eventpact_project::{Base, Disk, Options, Project, Rehearse, Unreadable, analyze};
 use std::cell::OnceCell;
 use std::mem::{ManuallyDrop, forget};
 use std::sync::LazyLock;
@@ -23,6 +23,7 @@ pub fn run(
     invocation: &Invocation,
     against: Option<&str>,
     purpose: Purpose,
+    rehearse: Option<Rehearse>,
 ) -> Outcome<(Loaded, Report)> {
     let root = invocation.root()?;
     let opened = ManuallyDrop::new(against.map(|against| base::open(against, root)).transpose()?);
@@ -46,6 +47,7 @@ pub fn run(
         },
         today: Some(&today),
         witnesses: Some(|findings| witness::attach(findings).collect()),
+        rehearse,
         ..Options::default()
     };
     let (in_git, analysis) = parallel::join(|| &**committed, || analyze(&Disk::new(root), options));
@@ -77,7 +79,14 @@ impl Report {
     pub fn new(base: Option<String>) -> Self {
         let rules =
             rules::RULES.iter().map(|rule| (rule.id, rule.summary(), rule.page())).collect();
-        Self { findings: Vec::new(), safe_changes: Vec::new(), contracts: Vec::new(), base, rules }
+        Self {
+            findings: Vec::new(),
+            safe_changes: Vec::new(),
+            contracts: Vec::new(),
+            base,
+            summary: None,
+            rules,
+        }
     }
 
     pub fn fails(&self) -> bool {

@@ -23,16 +23,19 @@ mod output;
 mod publish;
 mod registry;
 mod report;
+mod scratch;
 mod secrets;
 mod tables;
+#[cfg(feature = "db")]
+mod test;
 mod witness;
 
 use clap::{CommandFactory, Parser};
 use invocation::{Failure, Invocation};
-#[cfg(not(feature = "db"))]
-use left_out::db;
 #[cfg(not(feature = "publish"))]
 use left_out::publish;
+#[cfg(not(feature = "db"))]
+use left_out::{db, test};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -67,6 +70,8 @@ enum Command {
     Generate(generate::Arguments),
     /// Check contracts, mappings and compatibility: the merge gate
     Check(check::Arguments),
+    /// Run mappings on example rows, and compare their events
+    Test(test::Arguments),
     /// Record the contracts' current revisions
     Lock(lock::Arguments),
     /// Register the locked schemas in a schema registry
@@ -98,6 +103,7 @@ pub fn main() -> ExitCode {
     let outcome = match arguments.command {
         Command::Generate(arguments) => generate::run(arguments, &invocation),
         Command::Check(arguments) => check::run(arguments, &invocation),
+        Command::Test(arguments) => test::run(arguments, &invocation),
         Command::Lock(arguments) => lock::run(arguments, &invocation),
         Command::Publish(arguments) => publish::run(arguments, &invocation),
         Command::Compat(arguments) => compat::run(arguments),

@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { against }: Arguments, invocation: &Invocation) -> Outcome {
-    let (project, report) = gate::run(invocation, against.as_deref(), Purpose::Lock)?;
+    let (project, report) = gate::run(invocation, against.as_deref(), Purpose::Lock, None)?;
     anstream::eprint!("{}", terminal::render(&report.findings, true));
     let Some(project) = project.as_ref().filter(|_| !report.fails()) else {
         let breaks_history = report.findings.iter().any(|found| rules::find(found.rule).is_some());

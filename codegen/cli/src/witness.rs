@@ -1,7 +1,7 @@
 //! Proves a finding: its example event is encoded as the writer and decoded as the reader, with the real codec.
 
 use eventpact_check::{Direction, Example, Finding};
-use eventpact_model::diagnostic::{Altered, Diagnostic, Witness};
+use eventpact_model::diagnostic::{Altered, Diagnostic, Evidence, Witness};
 use eventpact_model::format::{Wire, descriptor};
 use eventpact_model::schema::{Contract, Envelope};
 use eventpact_runtime::Error;
@@ -19,7 +19,8 @@ pub trait Side {
 pub fn attach(findings: Vec<Finding<'_>>) -> impl Iterator<Item = Diagnostic> {
     findings.into_iter().map(|Finding { mut diagnostic, example, between }| {
         if let (Some((direction, example)), Some([old, new])) = (example, between) {
-            diagnostic.witness = of_contracts(direction, example, direction.sides(old, new));
+            diagnostic.witness = of_contracts(direction, example, direction.sides(old, new))
+                .map(|it| Evidence::Codec(it).into());
         }
         diagnostic
     })
@@ -31,7 +32,7 @@ fn of_contracts(
     direction: Direction,
     mut example: Example,
     (writer, reader): (Named<&Contract>, Named<&Contract>),
-) -> Option<Box<Witness>> {
+) -> Option<Witness> {
     if writer.1.envelope != Envelope::None && example.body.is_none() {
         example.event = json!({"op": "INSERT", "after": example.event});
         example.pointers.0.insert_str(0, "/after");
@@ -52,7 +53,7 @@ pub fn trial<S: Side>(
     example: &Example,
     writer: (&str, &S),
     reader: (&str, &S),
-) -> Option<Box<Witness>> {
+) -> Option<Witness> {
     let (whole, bytes) = writer.1.write(&example.event).ok()?;
     let (read, error) = match reader.1.read(writer.1, &bytes) {
         // A value that the reader could not write itself is outside its type or its constraints.
@@ -73,7 +74,7 @@ pub fn trial<S: Side>(
         *expected.pointer_mut(to)? = default;
         Some(expected)
     });
-    Some(Box::new(Witness {
+    Some(Witness {
         writer: writer.0.into(),
         reader: reader.0.into(),
         direction: direction.sides("backward", "forward").0,
@@ -84,7 +85,7 @@ pub fn trial<S: Side>(
         error: error.as_ref().map(Error::to_string),
         expected,
         difference,
-    }))
+    })
 }
 
 struct Revision {

@@ -11,6 +11,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub const SETTINGS_FILE: &str = "eventpact.yaml";
+/// The user's own rows for rehearsals.
+pub const SEEDS_FILE: &str = "seeds.sql";
 pub const LOCK_FOLDER: &str = "lock";
 const MAX_YAML_MB: u64 = 4;
 const MAX_LOCK_MB: u64 = 64;
@@ -42,8 +44,13 @@ pub fn declared(
         .chain(["", SETTINGS_FILE])
         .filter_map(|path| files.canonical(&project.join(path)))
         .collect();
-    let mut declared =
-        Declared { settings, contracts: Vec::new(), shared_types: Vec::new(), complete: true };
+    let mut declared = Declared {
+        settings,
+        contracts: Vec::new(),
+        shared_types: Vec::new(),
+        examples: Vec::new(),
+        complete: true,
+    };
     let mut folders = std::collections::VecDeque::from([project.to_owned()]);
     while let Some(folder) = folders.pop_front() {
         let listed = files.list(&folder).map_err(|error| diagnostics.push(*error));
@@ -68,6 +75,7 @@ pub fn declared(
             {
                 Some(Document::Contract(contract)) => declared.contracts.push(*contract),
                 Some(Document::Types(types)) => declared.shared_types.extend(types),
+                Some(Document::Examples(examples)) => declared.examples.push(examples),
                 None => declared.complete = false,
             }
         }

@@ -14,7 +14,9 @@ mod project;
 pub mod targets;
 
 pub use analysis::{Analysis, Base, Committed, Options, Purpose, Unreadable, analyze};
-pub use documents::{LOCK_FOLDER, SETTINGS_FILE};
+#[cfg(feature = "sql")]
+pub use analysis::{Question, Rehearsal, Rehearse, Side};
+pub use documents::{LOCK_FOLDER, SEEDS_FILE, SETTINGS_FILE};
 pub use files::{Disk, Files, Memory};
 pub use project::{Needs, Project};
 

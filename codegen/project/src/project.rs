@@ -15,6 +15,9 @@ pub struct Project {
     pub database: Option<Database>,
     #[cfg(feature = "sql")]
     pub plan: eventpact_model::plan::Plan,
+    /// What `database` was replayed from.
+    #[cfg(feature = "sql")]
+    pub scripts: Vec<eventpact_mapping::ddl::Script>,
 }
 
 /// How much of a project is read.
@@ -47,9 +50,12 @@ impl Project {
     #[cfg(feature = "sql")]
     fn with_tables(self, files: &dyn Files, diagnostics: &mut Diagnostics) -> Self {
         let settings = self.model.settings.database.as_ref();
-        let database = settings.and_then(|settings| crate::ddl::read(files, settings, diagnostics));
+        let scripts = settings.and_then(|settings| crate::ddl::read(files, settings, diagnostics));
+        let database = settings
+            .zip(scripts.as_ref())
+            .map(|(it, scripts)| eventpact_mapping::ddl::replay(it.dialect, scripts));
         let plan = eventpact_mapping::build(&self.model, database.as_ref(), diagnostics);
-        Self { database, plan, ..self }
+        Self { database, plan, scripts: scripts.unwrap_or_default(), ..self }
     }
 
     #[cfg(not(feature = "sql"))]
@@ -70,8 +76,9 @@ impl Declarations {
     pub fn read(files: &dyn Files, needs: Needs, diagnostics: &mut Diagnostics) -> Option<Self> {
         let settings = documents::settings(files, Path::new(""), diagnostics)?;
         if needs == Needs::Tables {
-            let (contracts, shared_types) = Default::default();
-            let declared = Declared { settings, contracts, shared_types, complete: false };
+            let (contracts, shared_types, examples) = Default::default();
+            let declared =
+                Declared { settings, contracts, shared_types, examples, complete: false };
             return Some(Self { declared, imported: Vec::new(), needs });
         }
         let imported = imports::read(files, &settings.imports, diagnostics);
@@ -85,6 +92,8 @@ impl Declarations {
             database: None,
             #[cfg(feature = "sql")]
             plan: Default::default(),
+            #[cfg(feature = "sql")]
+            scripts: Vec::new(),
         };
         match self.needs {
             Needs::Contracts => project,

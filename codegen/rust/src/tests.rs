@@ -14,8 +14,13 @@ fn generated(rest: &str) -> String {
     let Some(Document::Contract(contract)) = syntax::document(&contract, diagnostics) else {
         panic!("not a contract")
     };
-    let declared =
-        Declared { settings, contracts: vec![*contract], shared_types: Vec::new(), complete: true };
+    let declared = Declared {
+        settings,
+        contracts: vec![*contract],
+        shared_types: Vec::new(),
+        examples: Vec::new(),
+        complete: true,
+    };
     let mut model = resolve(declared, Default::default(), Vec::new(), diagnostics);
     let entry = model.entries.remove(0);
     let text = files(&[&entry], &Options::default(), diagnostics).remove("rust/mod.rs").unwrap();

@@ -25,6 +25,7 @@ mod mysql;
 mod names;
 pub mod outbox;
 pub mod postgres;
+pub mod preview;
 mod sqlite;
 mod template;
 mod text;

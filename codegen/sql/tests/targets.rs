@@ -39,8 +39,13 @@ impl Project {
             panic!("{found:?}")
         };
         let dialect = settings.database.as_ref().unwrap().dialect;
-        let declared =
-            Declared { settings, contracts: vec![*contract], shared_types: vec![], complete: true };
+        let declared = Declared {
+            settings,
+            contracts: vec![*contract],
+            shared_types: vec![],
+            examples: Vec::new(),
+            complete: true,
+        };
         let model = resolve(declared, Default::default(), Vec::new(), found);
         let database = replay(dialect, &[Script::sql(SourceFile::new("a.sql", TABLES), dialect)]);
         let plan = eventpact_mapping::build(&model, Some(&database), found);

@@ -1,8 +1,8 @@
 //! The `mapping-changed` notice for each kind of change to `tests/cases/migration`.
 
-use eventpact_check::mapping::changed;
-use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};
-use eventpact_project::{Disk, Needs, Project};
+use eventpact_check::mapping::Outcome;
+use eventpact_model::diagnostic::{Diagnostic, Severity};
+use eventpact_project::{Base, Disk, Options, Purpose, Rehearsal, analyze};
 use eventpact_tests::{Scratch, repository};
 
 /// Each replaces every occurrence in the contract.
@@ -12,15 +12,7 @@ const NEW_TABLE: &str = "CREATE TABLE cost (item_id bigint PRIMARY KEY REFERENCE
 const JOIN_COST: Edits =
     &[("  join:\n", "  join:\n    cost: cost.item_id = item.id\n"), ("item.price", "cost.price")];
 
-fn load(scratch: &Scratch) -> Project {
-    let mut diagnostics = Diagnostics::default();
-    let project = Project::load(&Disk::new(scratch.root()), Needs::Everything, &mut diagnostics);
-    let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error);
-    assert_eq!(errors.map(|error| &*error.message).collect::<Vec<_>>(), [""; 0]);
-    project.unwrap()
-}
-
-fn item(migration: &str, edits: Edits) -> Project {
+fn item(migration: &str, edits: Edits) -> Scratch {
     let database = "database:\n  dialect: postgres\n  ddl: [schema.sql]\n";
     let scratch = Scratch::copy_of(&repository("tests/cases/migration"));
     scratch.write("eventpact.yaml", format!("{}{database}", Scratch::SETTINGS));
@@ -30,12 +22,33 @@ fn item(migration: &str, edits: Edits) -> Project {
         assert!(text.contains(from), "{from}");
         scratch.write("item.yaml", text.replace(from, to));
     }
-    load(&scratch)
+    scratch
 }
 
-fn between(old: &Project, new: &Project, name: &str) -> Option<Diagnostic> {
-    let [was, now] = [old, new].map(|project| (project.model.find(name).unwrap(), &project.plan));
-    changed(was, now)
+/// The notice about a contract, where every rehearsal finds its events equal, or else cannot tell.
+fn judged(old: &Scratch, new: &Scratch, name: &str, is_equal: bool) -> Option<Diagnostic> {
+    let equal = Outcome::Equal { covered: String::new(), notes: Vec::new() };
+    let rehearse =
+        |asked: &Rehearsal| vec![equal.clone(); asked.questions.len() * usize::from(is_equal)];
+    let base = Disk::new(old.root());
+    let options = Options {
+        purpose: Purpose::Check,
+        base: Base::Project(&base),
+        rehearse: Some(&rehearse),
+        ..Options::default()
+    };
+    let found = analyze(&Disk::new(new.root()), options).unwrap().diagnostics;
+    let invalid = found.iter().find(|it| {
+        it.severity == Severity::Error && eventpact_check::rules::find(it.rule).is_none()
+    });
+    assert!(invalid.is_none(), "{invalid:?}");
+    found
+        .into_iter()
+        .find(|it| it.rule == "mapping-changed" && it.contract == Some(format!("{name}@1")))
+}
+
+fn between(old: &Scratch, new: &Scratch, name: &str) -> Option<Diagnostic> {
+    judged(old, new, name, true)
 }
 
 fn notice(migration: &str, edits: Edits) -> Option<Diagnostic> {
@@ -45,7 +58,9 @@ fn notice(migration: &str, edits: Edits) -> Option<Diagnostic> {
 #[track_caller]
 fn assert_notices(verdict: &str, cases: &[(&str, Edits, &str)]) {
     let wrong = cases.iter().filter_map(|(migration, edits, changes)| {
-        let found = notice(migration, edits).map(|notice| notice.message);
+        let found =
+            judged(&item("", &[]), &item(migration, edits), "item", verdict.starts_with("no"));
+        let found = found.map(|notice| notice.message);
         let expected = format!("the mapping of `item` changed, and {verdict}: {changes}");
         (found.as_ref() != Some(&expected)).then(|| format!("{found:?}, not {expected}"))
     });
@@ -107,7 +122,7 @@ fn values_that_only_move_are_not_sent_again() {
 }
 
 #[test]
-fn what_existing_rows_publish_is_sent_again() {
+fn what_existing_rows_publish_may_be_sent_again() {
     let renames = "ALTER TABLE item RENAME name TO a; ALTER TABLE item RENAME title TO b;";
     let only_live = [
         JOIN_COST[0],
@@ -115,7 +130,7 @@ fn what_existing_rows_publish_is_sent_again() {
         ("cost.item_id = item.id", "cost.item_id = item.id and cost.live"),
     ];
     #[rustfmt::skip]
-    assert_notices("events will be sent again", &[
+    assert_notices("events may be sent again", &[
         ("", &[("item.name", "upper(item.name)")], "`name` is computed differently"),
         ("", &[("item.name", "cast(item.name as varchar(5))")], "`name` is computed differently"),
         ("", &[("item.stock + 1", "item.stock + 2")], "`spare` is computed differently"),
@@ -143,7 +158,9 @@ fn what_existing_rows_publish_is_sent_again() {
         ("", &[("cast(l.id as text)", "cast(l.id as text), where: l.id > 5")], "`labels` is taken from other rows"),
         ("", &[("value: l.label", "value: lower(l.label)")], "`labels` is computed differently"),
         ("", &[("count(*)", "count(distinct c.label)")], "`tag_count` is computed differently"),
-        // Fields.
+    ]);
+    #[rustfmt::skip]
+    assert_notices("events will be sent again", &[
         ("", &[("  id: int64\n", "  id: int64\n  title: optional<string>\n")], "`title` is added"),
         ("", &[("  state: string\n", "")], "`state` is removed"),
     ]);
@@ -153,7 +170,7 @@ fn what_existing_rows_publish_is_sent_again() {
 fn a_source_that_comes_or_goes_is_noticed() {
     let (mapped, plain) = (item("", &[]), item("", &[("source:", "x-source:")]));
     let added = between(&plain, &mapped, "item").unwrap();
-    assert!(added.message.ends_with("events will be sent again: a source is added"));
+    assert!(added.message.ends_with("events may be sent again: a source is added"));
     assert_eq!((added.severity, added.at.unwrap().text()), (Severity::Notice, "source"));
     let removed = between(&mapped, &plain, "item").unwrap();
     assert!(removed.message.contains("no event will be sent again: the source is removed"));
@@ -182,10 +199,10 @@ fn the_order_of_deployment_names_what_is_no_longer_read() {
 fn a_joiner_of_tables_is_not_told_to_install() {
     let shop = Scratch::copy_of(&repository("contracts"));
     shop.edit("item.yaml", "  where:", "  capture: stream\n  where:");
-    let old = load(&shop);
+    let old = Scratch::copy_of(shop.root());
     shop.edit("item.yaml", "brand_name: brand.name", "brand_name: item.name");
-    let found = between(&old, &load(&shop), "item").unwrap();
-    assert!(found.message.contains("earlier events are out of date"));
+    let found = judged(&old, &shop, "item", false).unwrap();
+    assert!(found.message.contains("earlier events may be out of date"));
     let advice = found.notes.concat() + &found.help.unwrap();
     assert!(advice.contains("2. deploy the new joiner") && !advice.contains("install"), "{advice}");
 }
@@ -193,11 +210,11 @@ fn a_joiner_of_tables_is_not_told_to_install() {
 #[test]
 fn a_source_of_streams_is_compared_too() {
     let shop = Scratch::copy_of(&repository("contracts"));
-    let (name, old) = ("enriched_item_click", load(&shop));
-    assert!(between(&old, &load(&shop), name).is_none());
+    let (name, old) = ("enriched_item_click", Scratch::copy_of(shop.root()));
+    assert!(between(&old, &shop, name).is_none());
     shop.edit("enriched_item_click.yaml", "item_name: item.name", "item_name: item.brand_name");
     shop.edit("enriched_item_click.yaml", "  time: item_click.clicked_at\n", "");
-    let found = between(&old, &load(&shop), name).unwrap();
+    let found = between(&old, &shop, name).unwrap();
     assert!(
         found.message.ends_with("out of date: `item_name` is computed differently; `time` changed")
     );

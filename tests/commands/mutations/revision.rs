@@ -36,6 +36,7 @@ impl Revision {
             settings: SETTINGS.clone(),
             contracts: vec![*contract],
             shared_types: Vec::new(),
+            examples: Vec::new(),
             complete: true,
         };
         let lock = before.map(|before| {

@@ -1,31 +1,44 @@
 //! How two plans of one contract differ in meaning. Spelling does not count.
 //!
 //! Relations are paired by the way that they are reached, never by alias. Two expressions are the same if they do the
-//! same to the same columns of paired relations, or to the columns that those have moved to.
+//! same to the same columns of paired relations. A column that has moved leaves a doubt, and one that is renamed none.
 
-use super::columns::{Migration, converts_exactly, type_of};
+use super::columns::{Migration, type_of};
 use super::term::{Term, all, term};
 use super::{Change, Effect};
+use eventpact_model::database::ForeignKey;
+use eventpact_model::plan::types::converts_exactly;
 use eventpact_model::plan::{
-    ColumnRef, Enrichment, Expr, Mapping, Order, Plan, Query, Relation, RelationId, Role, Value,
+    ColumnRef, Enrichment, Expr, Link, Mapping, Order, Query, Relation, RelationId, Role, Value,
 };
+use eventpact_model::schema::Contract;
 use indexmap::{IndexMap, IndexSet};
 
-pub fn tables(old: (&Mapping, &Plan), new: (&Mapping, &Plan)) -> Vec<Change> {
-    let migration = Migration { before: &old.1.tables, after: &new.1.tables };
-    let (old, new) = (old.0, new.0);
-    let mut comparison = Comparison::new(&old.query, &new.query, Some(migration));
-    let (was, now) = (old.query.root().table.id(), new.query.root().table.id());
+pub fn tables(
+    old: &Mapping,
+    new: &Mapping,
+    contract: &Contract,
+    migration: Migration,
+) -> Vec<Change> {
+    let mut comparison = Comparison::new(&old.query, &new.query, contract, Some(migration));
+    let (was, now) = (&old.query.root().table, &new.query.root().table);
     let mut keys = old.key.iter().zip(&new.key);
-    if was == now || keys.all(|(old, new)| comparison.same(&old.value, &new.value)) {
+    if migration.is_same_table(was, now)
+        || keys.all(|(old, new)| comparison.same(&old.value, &new.value))
+    {
         comparison.run();
     } else {
-        comparison.stale(format!("the rows come from `{now}` instead of `{was}`"));
+        let what = match was.id() == now.id() {
+            true => format!("the table `{}` is replaced", now.id()),
+            false => format!("the rows come from `{}` instead of `{}`", now.id(), was.id()),
+        };
+        return vec![Change { what, effect: Effect::Doubtful, paths: Vec::new() }];
     }
     let mut changes = comparison.finish();
     let setting = |key: &str, was: &dyn ToString, now: &dyn ToString| Change {
         what: format!("`{key}` is `{}` instead of `{}`", now.to_string(), was.to_string()),
         effect: Effect::None,
+        paths: Vec::new(),
     };
     // The one follows from the other, unless it is stated.
     if old.capture != new.capture {
@@ -36,8 +49,8 @@ pub fn tables(old: (&Mapping, &Plan), new: (&Mapping, &Plan)) -> Vec<Change> {
     changes
 }
 
-pub fn streams(old: &Enrichment, new: &Enrichment) -> Vec<Change> {
-    let mut comparison = Comparison::new(&old.query, &new.query, None);
+pub fn streams(old: &Enrichment, new: &Enrichment, contract: &Contract) -> Vec<Change> {
+    let mut comparison = Comparison::new(&old.query, &new.query, contract, None);
     comparison.run();
     for (was, now) in comparison.partners.clone() {
         let (was, now) = (&old.inputs[was.0], &new.inputs[now.0]);
@@ -59,17 +72,37 @@ struct Comparison<'a> {
     /// From the old relation to the new.
     partners: IndexMap<RelationId, RelationId>,
     moves: Vec<(ColumnRef, ColumnRef)>,
-    stale: IndexSet<String>,
+    /// The new contract, which knows its fields' former names.
+    contract: &'a Contract,
+    /// Each with the field that it concerns, if any.
+    changes: IndexMap<String, (Effect, String)>,
 }
 
 impl<'a> Comparison<'a> {
-    fn new(old: &'a Query, new: &'a Query, migration: Option<Migration<'a>>) -> Self {
+    fn new(
+        old: &'a Query,
+        new: &'a Query,
+        contract: &'a Contract,
+        migration: Option<Migration<'a>>,
+    ) -> Self {
         let partners = IndexMap::from([(RelationId::ROOT, RelationId::ROOT)]);
-        Self { old, new, migration, partners, moves: Vec::new(), stale: IndexSet::new() }
+        Self {
+            old,
+            new,
+            migration,
+            partners,
+            moves: Vec::new(),
+            contract,
+            changes: IndexMap::new(),
+        }
     }
 
     fn stale(&mut self, what: String) {
-        self.stale.insert(what);
+        self.note(what, Effect::Doubtful, "");
+    }
+
+    fn note(&mut self, what: String, effect: Effect, path: &str) {
+        self.changes.insert(what, (effect, path.into()));
     }
 
     fn run(&mut self) {
@@ -88,17 +121,32 @@ impl<'a> Comparison<'a> {
     }
 
     fn finish(self) -> Vec<Change> {
-        let moved = self.moves.iter().map(|(from, to)| {
-            let (was, now) = (self.old[from.relation].table.id(), self.new[to.relation].table.id());
-            if from.column == to.column && self.partners.get(&from.relation) == Some(&to.relation) {
-                format!("the table `{was}` is now `{now}`")
-            } else {
-                format!("`{was}.{}` moved to `{now}.{}`", from.column, to.column)
+        let change = |(what, (effect, path)): (&String, &(Effect, String))| {
+            let paths = Vec::from_iter((!path.is_empty()).then(|| path.clone()));
+            Change { what: what.clone(), effect: *effect, paths }
+        };
+        let mut changes = Vec::from_iter(self.changes.iter().map(change));
+        for (from, to) in self.moves.iter().collect::<IndexSet<_>>() {
+            let (was, now) = (&self.old[from.relation].table, &self.new[to.relation].table);
+            let is_paired = self.partners.get(&from.relation) == Some(&to.relation);
+            let is_same =
+                self.migration.is_some_and(|it| it.is_same((was, &from.column), (now, &to.column)));
+            let (was, now) = (was.id(), now.id());
+            let what = match (from.column == to.column && is_paired, was == now) {
+                (true, false) => format!("the table `{was}` is now `{now}`"),
+                (true, true) => format!("`{was}.{}` is another column of that name", from.column),
+                _ => format!("`{was}.{}` moved to `{now}.{}`", from.column, to.column),
+            };
+            let effect = if is_same && is_paired { Effect::Renamed } else { Effect::Doubtful };
+            let filled = self.new.lineage.iter().filter(|(_, columns)| columns.contains(to));
+            let paths = filled.filter(|_| is_paired).map(|(path, _)| path.clone()).collect();
+            match changes.iter_mut().find(|known| known.what == what) {
+                Some(known) if known.effect >= effect && known.paths.is_empty() => {}
+                Some(known) => (known.effect, known.paths) = (known.effect.max(effect), Vec::new()),
+                None => changes.push(Change { what, effect, paths }),
             }
-        });
-        let moved = moved.collect::<IndexSet<_>>().into_iter().map(|what| (what, Effect::Moved));
-        let stale = self.stale.into_iter().map(|what| (what, Effect::Stale));
-        stale.chain(moved).map(|(what, effect)| Change { what, effect }).collect()
+        }
+        changes
     }
 
     /// Pairs two roots or children and their lookups, and returns whether they select the same rows.
@@ -106,7 +154,9 @@ impl<'a> Comparison<'a> {
         self.partners.insert(old, new);
         for was in self.old.lookups(old) {
             let free = |now: &&Relation| self.partners.values().all(|taken| *taken != now.id);
-            let free: Vec<&Relation> = self.new.lookups(new).filter(free).collect();
+            let mut free: Vec<&Relation> = self.new.lookups(new).filter(free).collect();
+            // Of two joins that find the same row, the one of that name is meant.
+            free.sort_by_key(|now| now.alias != was.alias);
             let same = free.iter().any(|now| {
                 self.partners.insert(was.id, now.id);
                 self.attempt(|this| this.same_rows(was, now))
@@ -146,17 +196,20 @@ impl<'a> Comparison<'a> {
             (Union { branches: was }, Union { branches: now }) => {
                 self.members(was, now, path);
                 // The first branch that has a value wins.
-                let shared = |a: &[(String, Value)], b: &[(String, Value)]| -> Vec<String> {
-                    let names = a.iter().filter(|(name, _)| member(b, name).is_some());
-                    names.map(|(name, _)| name.clone()).collect()
-                };
-                shared(was, now) == shared(now, was)
+                was.iter().map(|(name, _)| name).eq(now.iter().map(|(name, _)| name))
+            }
+            // The gate has a rule for defaults.
+            (Constant(_) | Null, Constant(_) | Null) => {
+                if old != new {
+                    self.note(format!("the default of `{path}` changed"), Effect::Reshaped, path);
+                }
+                true
             }
             (List { rows, order, element }, List { rows: now, order: by, element: each }) => {
                 if self.rows(*rows, *now, path) {
                     self.value(element, each, path);
                     if !self.same_order(order, by) {
-                        self.stale(format!("the order of `{path}` changed"));
+                        self.note(format!("the order of `{path}` changed"), Effect::Doubtful, path);
                     }
                 }
                 true
@@ -178,7 +231,7 @@ impl<'a> Comparison<'a> {
             _ => old == new,
         };
         if !same {
-            self.stale(format!("`{path}` is computed differently"));
+            self.note(format!("`{path}` is computed differently"), Effect::Doubtful, path);
         }
     }
 
@@ -186,7 +239,7 @@ impl<'a> Comparison<'a> {
     fn rows(&mut self, old: RelationId, new: RelationId, path: &str) -> bool {
         let same = self.scope(old, new);
         if !same {
-            self.stale(format!("`{path}` is taken from other rows"));
+            self.note(format!("`{path}` is taken from other rows"), Effect::Doubtful, path);
         }
         same
     }
@@ -196,17 +249,26 @@ impl<'a> Comparison<'a> {
             |name: &str| if path.is_empty() { name.into() } else { format!("{path}.{name}") };
         // An event that lacks such a field reads the same as one that has it.
         let is_read = |value: &Value| !matches!(value, Value::Null | Value::Constant(_));
+        let mut kept = Vec::new();
         for (name, now) in new {
-            match member(old, name) {
-                Some(was) => self.value(was, now, &path(name)),
-                None if is_read(now) => self.stale(format!("`{}` is added", path(name))),
+            let fields = self.contract.types.values().flat_map(|definition| definition.fields());
+            let aliases =
+                fields.filter(|field| field.name == *name).flat_map(|field| &field.aliases);
+            let mut names =
+                [name].into_iter().chain(aliases.filter(|it| member(new, it).is_none()));
+            match names.find_map(|name| Some((name, member(old, name)?))) {
+                Some((former, was)) => {
+                    kept.push(former);
+                    self.value(was, now, &path(name));
+                }
+                None if is_read(now) => {
+                    self.note(format!("`{}` is added", path(name)), Effect::Reshaped, "")
+                }
                 None => {}
             }
         }
-        for (name, _) in
-            old.iter().filter(|(name, was)| is_read(was) && member(new, name).is_none())
-        {
-            self.stale(format!("`{}` is removed", path(name)));
+        for (name, _) in old.iter().filter(|(name, was)| is_read(was) && !kept.contains(&name)) {
+            self.note(format!("`{}` is removed", path(name)), Effect::Reshaped, "");
         }
     }
 
@@ -258,8 +320,12 @@ impl<'a> Comparison<'a> {
             return false;
         }
         let partner = self.partners.get(&was.id).map(|partner| &self.new[*partner]);
-        if was.table.id() == now.table.id() && old.column == new.column {
-            return partner.is_some_and(|partner| partner.id == now.id);
+        let places = ((&was.table, &*old.column), (&now.table, &*new.column));
+        let has_its_name = was.table.id() == now.table.id() && old.column == new.column;
+        if self.migration.map_or(has_its_name, |it| it.is_same(places.0, places.1)) {
+            let is_paired = partner.is_some_and(|partner| partner.id == now.id);
+            self.moves.extend((is_paired && !has_its_name).then(|| (old.clone(), new.clone())));
+            return is_paired;
         }
         // A value moves within its row, or between that row and one that is joined to it.
         let beside = self.partners.get(&was.scope) == Some(&now.scope)
@@ -269,9 +335,8 @@ impl<'a> Comparison<'a> {
             };
         // Two values cannot both be carried over to one column.
         let taken = self.moves.iter().any(|(from, to)| to == new && from != old);
-        let places = ((&was.table, &*old.column), (&now.table, &*new.column));
-        let moved =
-            beside && !taken && self.migration.is_some_and(|it| it.moves(places.0, places.1));
+        let seems_moved = |it: Migration| has_its_name || it.seems_moved(places.0, places.1);
+        let moved = beside && !taken && self.migration.is_some_and(seems_moved);
         if moved {
             self.moves.push((old.clone(), new.clone()));
         }
@@ -295,7 +360,21 @@ fn lone_joins<'a>(
     let matters = |join: &&Relation| match join.role {
         _ if paired.contains(&join.id) || !paired.contains(&join.scope) => false,
         _ if ways.contains(&join.id) => !join.conditions.is_empty(),
-        role => role == Role::Lookup { optional: false },
+        role => role == Role::Lookup { optional: false } && !always_matches(query, join),
     };
     query.relations.iter().filter(matters).collect()
+}
+
+/// Whether the join follows a foreign key that is never null.
+fn always_matches(query: &Query, join: &Relation) -> bool {
+    let Some(parent) = join.parent.map(|parent| &query[parent].table) else { return false };
+    let is_required = |name: &String| parent.column(name, true).is_some_and(|it| !it.nullable);
+    let follows = |key: &ForeignKey| {
+        let pairs = || key.columns.iter().zip(&key.references);
+        let is_pair = |link: &Link| pairs().any(|pair| pair == (&link.parent_column, &link.column));
+        key.table == join.table.id()
+            && key.columns.iter().all(is_required)
+            && join.links.iter().all(is_pair)
+    };
+    join.conditions.is_empty() && parent.foreign_keys.iter().any(follows)
 }

@@ -1,32 +1,43 @@
-//! What a change to a contract's mapping means for its events.
+//! What a change to a contract's mapping, or to the tables under it, means for its events.
+//!
+//! Reasoning can only show that events stay the same. Whatever it cannot show is a [`Doubt`], which a rehearsal settles
+//! or the gate refuses.
 
 mod columns;
 mod compare;
 mod deployment;
+mod notice;
+mod outcome;
 pub(super) mod term;
 
-use eventpact_model::diagnostic::{Diagnostic, Severity};
+pub use outcome::{Difference, Outcome, idle_waivers};
+
+use columns::Migration;
+use eventpact_model::database::lineage::Lineage;
+use eventpact_model::diagnostic::Span;
 use eventpact_model::plan::{Enrichment, Mapping, Plan};
 use eventpact_model::resolve::Entry;
-use eventpact_model::syntax::Source;
-
-/// How many changes the message lists. The rest are counted.
-const LISTED: usize = 5;
+use eventpact_model::syntax::Capture;
+use indexmap::IndexSet;
 
 /// One difference between two mappings.
 struct Change {
     what: String,
     effect: Effect,
+    /// The fields that it concerns. With none, it concerns which rows have events.
+    paths: Vec<String>,
 }
 
 /// What a change does to the events of the rows that already exist, from the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Effect {
     None,
-    /// None, if the migration carries the values over.
-    Moved,
-    /// They would be different now, or that cannot be ruled out.
-    Stale,
+    /// The same values are read under other names.
+    Renamed,
+    /// Fields come or go, and the others keep their values.
+    Reshaped,
+    /// They may be different now.
+    Doubtful,
 }
 
 #[derive(Clone, Copy)]
@@ -41,95 +52,139 @@ enum Producer<'a> {
 impl<'a> Producer<'a> {
     fn of((entry, plan): (&Entry, &'a Plan)) -> Self {
         let reference = entry.contract.reference();
-        let tables = plan.mappings.iter().find(|mapping| mapping.contract == reference);
-        let streams = plan.enrichments.iter().find(|enrichment| enrichment.contract == reference);
         let without = if entry.source.is_some() { Self::Unknown } else { Self::Application };
-        tables.map(Self::Tables).or(streams.map(Self::Streams)).unwrap_or(without)
+        let tables = plan.mapping(&reference).map(Self::Tables);
+        tables.or(plan.enrichment(&reference).map(Self::Streams)).unwrap_or(without)
     }
 }
 
-/// A `mapping-changed` notice, or `None` if the mapping is the same.
-pub fn changed(old: (&Entry, &Plan), new: (&Entry, &Plan)) -> Option<Diagnostic> {
-    let (was, now) = (Producer::of(old), Producer::of(new));
-    let only = |what: &str, effect| vec![Change { what: what.into(), effect }];
-    let mut changes = match (was, now) {
-        _ if !new.0.is_published() => return None,
-        (_, Producer::Unknown) | (Producer::Application, Producer::Application) => return None,
-        (Producer::Tables(was), Producer::Tables(now)) => {
-            compare::tables((was, old.1), (now, new.1))
-        }
-        (Producer::Streams(was), Producer::Streams(now)) => compare::streams(was, now),
-        (_, Producer::Application) => {
-            only("the source is removed, so the application must send the events", Effect::None)
-        }
-        (Producer::Application, _) => only("a source is added", Effect::Stale),
-        (Producer::Unknown, _) => {
-            only("the earlier source was not in working order", Effect::Stale)
-        }
-        (_, Producer::Tables(_)) => only("the source now reads tables", Effect::Stale),
-        (_, Producer::Streams(_)) => only("the source now reads streams", Effect::Stale),
-    };
-    let order = match was {
-        Producer::Tables(was) => deployment::order(was, new.1),
-        _ => Vec::new(),
-    };
-    if changes.is_empty() && !order.is_empty() {
-        changes = only("it reads fewer columns for the same values", Effect::None);
-    }
-    let mut effect = changes.iter().map(|change| change.effect).max()?;
-    if !old.0.is_published() && !matches!(now, Producer::Application) {
-        effect = Effect::Stale;
-    }
-    let (verdict, help) = outcome(&new.0.contract.name, now, effect);
-    let notice = notice(new.0, changes, verdict);
-    Some(order.into_iter().fold(notice, Diagnostic::note).help(help))
+/// What reasoning leaves open about a mapping of tables.
+#[derive(Debug, Default)]
+pub struct Doubt {
+    /// The paths of the fields that may change.
+    pub fields: IndexSet<String>,
+    /// Whether rows may gain or lose their events.
+    pub rows: bool,
+    /// The new statements that can write what the mapping reads.
+    pub statements: Vec<Span>,
 }
 
-/// What becomes of the events that were already sent, and what to deploy.
-fn outcome(name: &str, producer: Producer, effect: Effect) -> (&'static str, String) {
-    const RESENT: &str = "events will be sent again";
-    const KEPT: &str = "no event will be sent again";
-    let joined = if effect == Effect::Stale {
-        "earlier events are out of date"
-    } else {
-        "earlier events stay current"
-    };
-    match (producer, effect) {
-        (Producer::Streams(_), _) => {
-            (joined, "deploy the new joiner, and replay its inputs to restate earlier events".into())
+/// One contract on both sides of a change.
+pub struct Assessment<'a> {
+    old: (&'a Entry, &'a Plan),
+    new: (&'a Entry, &'a Plan),
+    changes: Vec<Change>,
+    pub doubt: Doubt,
+}
+
+impl<'a> Assessment<'a> {
+    /// `None` if no event is expected of the contract, or its source is at fault.
+    pub fn new(
+        old: (&'a Entry, &'a Plan),
+        new: (&'a Entry, &'a Plan),
+        lineage: Option<&Lineage>,
+    ) -> Option<Self> {
+        let only =
+            |what: &str, effect| vec![Change { what: what.into(), effect, paths: Vec::new() }];
+        let mut doubt = Doubt::default();
+        let changes = match (Producer::of(old), Producer::of(new)) {
+            _ if !new.0.is_published() => return None,
+            (_, Producer::Unknown) | (Producer::Application, Producer::Application) => return None,
+            (Producer::Tables(was), Producer::Tables(now)) => {
+                let migration = Migration { before: &old.1.tables, after: &new.1.tables, lineage };
+                lineage.into_iter().for_each(|lineage| doubt.add_writes(was, now, lineage));
+                compare::tables(was, now, &new.0.contract, migration)
+            }
+            (Producer::Streams(was), Producer::Streams(now)) => {
+                compare::streams(was, now, &new.0.contract)
+            }
+            (_, Producer::Application) => {
+                only("the source is removed, so the application must send the events", Effect::None)
+            }
+            // A fault in the base must not block the change that mends it.
+            (Producer::Unknown, _) => {
+                only("the earlier source was not in working order", Effect::Reshaped)
+            }
+            (Producer::Application, _) => only("a source is added", Effect::Doubtful),
+            (_, Producer::Tables(_)) => only("the source now reads tables", Effect::Doubtful),
+            (_, Producer::Streams(_)) => only("the source now reads streams", Effect::Doubtful),
+        };
+        for change in changes.iter().filter(|change| change.effect == Effect::Doubtful) {
+            doubt.rows |= change.paths.is_empty();
+            doubt.fields.extend(change.paths.iter().cloned());
         }
-        (Producer::Tables(mapping), _) if !mapping.capture.uses_outbox() => {
-            (joined, "deploy the new joiner, which sends every key when it starts afresh".into())
+        Some(Self { old, new, changes, doubt })
+    }
+
+    /// Whether consumers have had events, and may now get other ones.
+    pub fn is_doubtful(&self) -> bool {
+        self.old.0.is_published() && (self.doubt.rows || !self.doubt.fields.is_empty())
+    }
+
+    pub fn entries(&self) -> [&'a Entry; 2] {
+        [self.old.0, self.new.0]
+    }
+
+    /// The base's and the branch's, if both read tables.
+    pub fn mappings(&self) -> Option<[&'a Mapping; 2]> {
+        match [self.old, self.new].map(Producer::of) {
+            [Producer::Tables(was), Producer::Tables(now)] => Some([was, now]),
+            _ => None,
         }
-        (Producer::Application, _) => (KEPT, format!("run `eventpact db install --allow {name}`")),
-        (_, Effect::Stale) => (RESENT, format!(
-            "run the new install.sql; a drain then compares every row of `{name}`, and sends the events that differ"
-        )),
-        (_, Effect::Moved) => (KEPT,
-            "run the new install.sql; a drain then compares every row, and sends an event only if the migration altered a value".into(),
-        ),
-        (_, Effect::None) => (KEPT, "run the new install.sql".into()),
+    }
+
+    /// Why changes to the rows no longer become events, if so.
+    pub fn why_events_stop(&self) -> Option<&'static str> {
+        let is_manual = |side| matches!(Producer::of(side), Producer::Tables(it) if it.capture == Capture::Manual);
+        match [self.old, self.new].map(Producer::of) {
+            _ if !self.old.0.is_published() => None,
+            [Producer::Application | Producer::Unknown, _] => None,
+            [_, Producer::Application] => Some("its source is removed"),
+            _ if is_manual(self.new) && !is_manual(self.old) => Some("`capture` is now `manual`"),
+            _ => None,
+        }
     }
 }
 
-fn notice(entry: &Entry, mut changes: Vec<Change>, verdict: &str) -> Diagnostic {
-    changes.sort_by_key(|change| std::cmp::Reverse(change.effect));
-    let mut listed: Vec<String> = changes.into_iter().map(|change| change.what).collect();
-    if listed.len() > LISTED {
-        let more = format!("and {} more", listed.len() - LISTED);
-        listed.splice(LISTED.., [more]);
+impl Doubt {
+    /// A column that only one of the mappings reads fills a field that only one has, or is in doubt already.
+    fn add_writes(&mut self, old: &Mapping, new: &Mapping, lineage: &Lineage) {
+        let identity = |names: &eventpact_model::database::lineage::Names, table, column: &str| {
+            Some((names.table(&table)?, names.column(&table, column)?.id))
+        };
+        let read = new.query.relations.iter().flat_map(|relation| {
+            relation
+                .reads
+                .iter()
+                .filter_map(|name| identity(&lineage.after, relation.table.id(), name))
+        });
+        let read: IndexSet<_> = read.collect();
+        for (at, writes) in &lineage.writes {
+            let mut touches = false;
+            for relation in &old.query.relations {
+                for name in &relation.reads {
+                    let Some((table, column)) =
+                        identity(&lineage.before, relation.table.id(), name)
+                    else {
+                        continue;
+                    };
+                    if !read.contains(&(table, column)) || !writes.covers(table, column) {
+                        continue;
+                    }
+                    let is_it = |own: &eventpact_model::plan::ColumnRef| {
+                        own.relation == relation.id && own.column == *name
+                    };
+                    let filled =
+                        old.query.lineage.iter().filter(|(_, columns)| columns.iter().any(is_it));
+                    let filled = Vec::from_iter(filled.map(|(path, _)| path.clone()));
+                    let mut conditions = old.query.relations.iter().flat_map(|it| &it.conditions);
+                    self.rows |= filled.is_empty()
+                        || conditions.any(|it| it.columns().into_iter().any(is_it));
+                    self.fields.extend(filled);
+                    touches = true;
+                }
+            }
+            self.statements.extend(touches.then(|| at.clone()));
+        }
     }
-    let message = format!(
-        "the mapping of `{}` changed, and {verdict}: {}",
-        entry.contract.name,
-        listed.join("; ")
-    );
-    let at = match &entry.source {
-        Some(Source::Tables(source)) => Some(&source.span),
-        Some(Source::Streams(source)) => Some(&source.span),
-        None => entry.contract.types[&entry.contract.record].origin.0.as_ref(),
-    };
-    Diagnostic::new(Severity::Notice, "mapping-changed", message)
-        .at(at)
-        .contract(entry.contract.reference())
 }

@@ -1,7 +1,7 @@
 //! A normal form of typed expressions, in which two spellings of one expression are equal.
 
-use super::columns::holds;
 use eventpact_model::database::ColumnType;
+use eventpact_model::plan::types::holds;
 use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator};
 
 pub enum Term<'a> {

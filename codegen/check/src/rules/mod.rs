@@ -29,6 +29,7 @@ pub mod compatibility_weakened;
 pub mod composite_reason;
 pub mod constraint_changed;
 pub mod contract_deleted;
+pub mod data_changed;
 pub mod default_changed;
 pub mod draft_again;
 pub mod enum_without_default;
@@ -57,6 +58,7 @@ pub mod lossy_promotion;
 pub mod mapping_changed;
 pub mod meaning_changed;
 pub mod mirrored_table;
+pub mod not_rehearsed;
 pub mod null_refused;
 pub mod number_changed;
 pub mod number_reused;
@@ -73,6 +75,7 @@ pub mod principal_added;
 pub mod reader_removed;
 pub mod registry_drift;
 pub mod registry_refusal;
+pub mod rehearsed;
 pub mod retention_shortened;
 pub mod retired_early;
 pub mod stream_changed;
@@ -134,9 +137,12 @@ table! {
     pii_dropped,
     pii_unmarked,
     pii_spread,
+    data_changed,
+    not_rehearsed,
     column_in_use,
     owner_changed,
     mapping_changed,
+    rehearsed,
     lock_missing,
     lock_stale,
     lock_rewritten,
@@ -204,6 +210,8 @@ pub enum Category {
     Lifecycle,
     /// A policy about personal data that mappings or teams can break with no new revision. Its waivers go by `path`.
     Exposure,
+    /// What consumers read under the same schema. Its waivers go by `digest`.
+    Data,
     Lock,
     Advice,
     Design,
@@ -219,6 +227,7 @@ impl Category {
                 | Self::Consumers
                 | Self::Policy
                 | Self::Exposure
+                | Self::Data
                 | Self::Design
         )
     }
@@ -244,6 +253,7 @@ impl Category {
             Self::Encoding | Self::Stream => "stream",
             Self::Consumers => "consumers",
             Self::Policy | Self::Lifecycle | Self::Exposure => "policy",
+            Self::Data => "data",
             Self::Lock => "lock",
             Self::Advice => "warning",
             Self::Design => "design",

@@ -13,7 +13,7 @@ mod session;
 mod statistics;
 mod status;
 mod tail;
-mod trust;
+pub mod trust;
 mod verify;
 
 #[cfg(feature = "publish")]

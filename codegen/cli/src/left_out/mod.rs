@@ -5,6 +5,8 @@
 pub mod db;
 #[cfg(not(feature = "publish"))]
 pub mod publish;
+#[cfg(not(feature = "db"))]
+pub mod test;
 
 use crate::invocation::Outcome;
 use std::ffi::OsString;

@@ -13,6 +13,7 @@ use crate::gate::{self, Purpose};
 use crate::invocation::{Failure, Invocation, Outcome, print, report};
 use crate::output::Format;
 use anyhow::Context;
+use eventpact_check::rules;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_model::resolve::Model;
 use eventpact_model::schema::Compatibility;
@@ -100,7 +101,12 @@ pub fn newest(
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
     db::prepare(arguments.database.as_deref())?;
     let api = arguments.options.api(&arguments.registry)?;
-    let (project, verdict) = gate::run(invocation, arguments.against.as_deref(), Purpose::Check)?;
+    let (project, mut verdict) =
+        gate::run(invocation, arguments.against.as_deref(), Purpose::Check, None)?;
+    // A registry holds schemas, and their data is for the merge to judge.
+    verdict.findings.retain(|it| {
+        rules::find(it.rule).is_none_or(|rule| rule.category != rules::Category::Data)
+    });
     show(verdict.findings)?;
     let model = &project.as_ref().ok_or(Failure::Findings)?.model;
     require_locked(model.own().filter(|entry| entry.is_published()))?;

@@ -37,6 +37,8 @@ pub struct Report {
     pub contracts: Vec<String>,
     /// What the project was compared with.
     pub base: Option<String>,
+    /// Takes the place of the last line, which says what was checked.
+    pub summary: Option<String>,
     /// The id, one-line summary and Markdown page of each rule that has a page.
     pub rules: Vec<(&'static str, &'static str, String)>,
 }

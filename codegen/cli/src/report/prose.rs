@@ -18,6 +18,9 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// Such as `Checked 2 contracts against main: 1 error, 1 safe change.`
 pub fn summary(report: &Report) -> String {
+    if let Some(summary) = &report.summary {
+        return summary.clone();
+    }
     let levels = [Severity::Error, Severity::Warning, Severity::Notice];
     let counts = levels.map(|level| (report.count(level), severity(level)));
     let counts = counts.into_iter().chain([(report.safe_changes.len(), "safe change")]);

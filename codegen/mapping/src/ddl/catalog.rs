@@ -3,6 +3,7 @@
 use super::read::constraint::Constraint;
 use super::read::cursor::{Fault, Outcome};
 use super::read::types::Written;
+use eventpact_model::database::lineage::ColumnId;
 use eventpact_model::database::{Dialect, Former, TableName, same_letters};
 use eventpact_model::diagnostic::Span;
 use std::collections::{BTreeSet, HashMap};
@@ -40,6 +41,14 @@ pub struct Relation {
 
 #[derive(Clone, Debug)]
 pub struct Field {
+    /// Given when it joins a table.
+    pub id: ColumnId,
+    /// The number of the statement that made it.
+    pub born: usize,
+    /// The words of the expression that the database computes it from.
+    pub generated: Option<Vec<String>>,
+    /// MySQL's `ON UPDATE`.
+    pub follows_updates: bool,
     pub name: String,
     pub ty: Type,
     pub not_null: bool,
@@ -48,6 +57,18 @@ pub struct Field {
     /// Declared by this table, so it stays when a parent drops it.
     pub local: bool,
     pub origin: Span,
+}
+
+impl Field {
+    /// Whether an update of that column can change this one too.
+    pub fn follows(&self, catalog: &Catalog, table: Id, column: &str) -> bool {
+        // The expression keeps the names that its columns had then.
+        let former = catalog.relations[table].former_columns.iter();
+        let former = former.filter(|former| former.now.as_deref() == Some(column));
+        let mut names = former.map(|former| &*former.name).chain([column]);
+        let words = self.generated.as_deref().unwrap_or_default();
+        self.follows_updates || names.any(|name| words.iter().any(|word| same_letters(word, name)))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -92,6 +113,10 @@ pub struct Catalog {
     /// PostgreSQL collations under which different texts are equal.
     pub loose_collations: BTreeSet<String>,
     pub vacated: Vec<Vacated>,
+    /// How many columns have been made.
+    pub columns: usize,
+    /// The number of the current statement, while the history is traced.
+    pub step: usize,
 }
 
 impl Catalog {
@@ -105,6 +130,8 @@ impl Catalog {
             search_path: Vec::new(),
             loose_collations: BTreeSet::new(),
             vacated: Vec::new(),
+            columns: 0,
+            step: 0,
         }
     }
 

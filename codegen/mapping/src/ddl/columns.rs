@@ -15,6 +15,10 @@ impl Catalog {
         let collation = column.collation.clone().or_else(|| self.relations[id].collation.clone());
         let ty = self.resolve(column.ty.clone(), collation);
         Field {
+            id: 0,
+            born: 0,
+            generated: column.generated.clone(),
+            follows_updates: column.follows_updates,
             name: column.name.clone(),
             ty,
             not_null: column.not_null,
@@ -45,7 +49,8 @@ impl Catalog {
         if last == MOST_COLUMNS {
             return Err(Fault::new(format!("it has more than {MOST_COLUMNS} columns")));
         }
-        self.relations[id].fields.push(field);
+        self.columns += 1;
+        self.relations[id].fields.push(Field { id: self.columns, born: self.step, ..field });
         self.name_not_null(id, last);
         self.move_column(id, last, position)
     }
@@ -74,6 +79,7 @@ impl Catalog {
         let table = &mut self.relations[id];
         let primary = table.constraints.iter().find(|key| key.role == Role::Primary);
         field.not_null |= primary.is_some_and(|key| key.columns().contains(&field.name));
+        (field.id, field.born) = (table.fields[index].id, table.fields[index].born);
         table.fields[index] = field;
         self.move_column(id, index, position)
     }

@@ -185,7 +185,7 @@ impl Replay {
             }
             self.catalog.add_column(
                 id,
-                Field { local: true, origin: self.at.clone(), ..field },
+                Field { local: true, origin: self.at.clone(), generated: None, ..field },
                 None,
             )?;
         }

@@ -1,11 +1,11 @@
 //! Turns the catalog into the final tables. Types and references are resolved only here, after the last rename.
 
 use super::Replay;
-use super::catalog::{Catalog, Field, Id, RelationKind, Shape, TEMPORARY};
+use super::catalog::{Catalog, Field, Id, Relation, RelationKind, Shape, TEMPORARY};
 use super::read::constraint::{Constraint, Role};
 use super::read::types::spell;
 use eventpact_model::database::{
-    Column, ColumnType, Database, Dialect, ForeignKey, Former, Table, TableName,
+    Column, ColumnType, Database, Dialect, ForeignKey, Former, Table, TableName, lineage,
 };
 use std::collections::{BTreeSet, HashMap};
 
@@ -39,8 +39,25 @@ impl Replay {
         }
     }
 
+    pub(super) fn names(&self) -> lineage::Names {
+        let catalog = &self.catalog;
+        let names = Names { catalog, home: self.home_database() };
+        let named = |field: &Field| lineage::NamedColumn {
+            id: field.id,
+            name: field.name.clone(),
+            ty: column(catalog, field).ty,
+            born: field.born,
+            is_generated: field.generated.is_some(),
+        };
+        let table = |(id, table): (Id, &Relation)| {
+            let columns = table.fields.iter().map(named).collect();
+            (names.shown(&table.name), lineage::NamedTable { id, columns })
+        };
+        lineage::Names(catalog.tables().map(table).collect())
+    }
+
     /// MySQL's database differs from one deployment to the next, so the only one is left unnamed.
-    fn home_database(&self) -> Option<String> {
+    pub(super) fn home_database(&self) -> Option<String> {
         let holding: BTreeSet<_> =
             self.catalog.tables().map(|(_, table)| &table.name.schema).collect();
         let only = match (holding.len(), self.databases.len()) {
@@ -154,7 +171,7 @@ impl Names<'_> {
     }
 }
 
-fn column(catalog: &Catalog, field: &Field) -> Column {
+pub(super) fn column(catalog: &Catalog, field: &Field) -> Column {
     let (mut base, mut arrays, mut not_null, mut collation) = (&field.ty, 0, field.not_null, None);
     for layer in catalog.layers(&field.ty) {
         base = layer;

@@ -12,6 +12,7 @@ mod finish;
 mod keys;
 mod read;
 mod script;
+pub mod trace;
 mod uncertain;
 mod user_types;
 
@@ -26,6 +27,7 @@ use read::split::{Form, Splitter, Statement};
 use read::tokens;
 use script::Part;
 use std::collections::{BTreeSet, HashMap};
+use trace::Tracer;
 
 /// Of a statement other than one with rows.
 const STATEMENT_MB: usize = 4;
@@ -35,20 +37,16 @@ const INCLUDES: &str = "it runs another file; list that file in `database.ddl` i
 const UNDOES: &str = "it follows a comment that reads like a down marker, but that the file's migration tool may not take for one";
 
 pub fn replay(dialect: Dialect, scripts: &[Script]) -> Database {
-    let mut replay = Replay {
-        catalog: Catalog::new(dialect),
-        at: SourceFile::new("", "").span(0..0),
-        subjects: Vec::new(),
-        everywhere: false,
-        unsupported: Vec::new(),
-        procedural: Vec::new(),
-        routines: HashMap::new(),
-        databases: BTreeSet::new(),
-        outer_search_path: None,
-        uncommitted: false,
-    };
-    scripts.iter().for_each(|script| replay.script(script));
+    let mut replay = Replay::new(dialect);
+    scripts.iter().for_each(|script| replay.script(script, None));
     replay.finish()
+}
+
+fn first_line(statement: &Span) -> Span {
+    let (text, start) = (statement.text(), statement.range().start);
+    let most = text.floor_char_boundary(200);
+    let line = text[..most].find(['\n', '\r']).unwrap_or(most);
+    statement.file().span(start..start + line)
 }
 
 struct Replay {
@@ -78,16 +76,33 @@ struct OpenUnsupported {
 }
 
 impl Replay {
+    fn new(dialect: Dialect) -> Self {
+        Self {
+            catalog: Catalog::new(dialect),
+            at: SourceFile::new("", "").span(0..0),
+            subjects: Vec::new(),
+            everywhere: false,
+            unsupported: Vec::new(),
+            procedural: Vec::new(),
+            routines: HashMap::new(),
+            databases: BTreeSet::new(),
+            outer_search_path: None,
+            uncommitted: false,
+        }
+    }
+
     /// A script may run in a session of its own, so it inherits no search path and leaves no temporary table.
-    fn script(&mut self, script: &Script) {
+    fn script(&mut self, script: &Script, mut tracer: Option<&mut Tracer>) {
         let (file, dialect) = (&script.file, self.catalog.dialect);
         if script.is_code {
-            return self.program(file);
+            self.program(file);
+            return tracer.into_iter().for_each(|tracer| tracer.program(self, script));
         }
         if dialect == Dialect::Postgres && !script.continues {
             self.set_search_path(["public".into()]);
         }
         (self.outer_search_path, self.uncommitted) = (None, false);
+        let mut skipped = 0..script.skipped;
         for part in script.parts(dialect) {
             if let Some(cause) = &part.refusal {
                 let whole = file.span(part.range.clone());
@@ -100,8 +115,12 @@ impl Replay {
                 if self.unsupported.len() > MOST_UNSUPPORTED {
                     return;
                 }
+                if skipped.next().is_some() {
+                    continue;
+                }
                 let whole = file.span(statement.range.clone());
                 self.begin(&whole);
+                tracer.iter_mut().for_each(|tracer| tracer.before(self, script, &statement));
                 let outcome = match self.unsupported.len() {
                     MOST_UNSUPPORTED => self.anywhere(&format!(
                         "reading stopped after {MOST_UNSUPPORTED} statements that were not understood"
@@ -111,6 +130,7 @@ impl Replay {
                 if let Err(fault) = outcome {
                     self.record_unsupported(fault, whole);
                 }
+                tracer.iter_mut().for_each(|tracer| tracer.after(self));
             }
         }
         self.catalog
@@ -120,10 +140,7 @@ impl Replay {
     }
 
     fn begin(&mut self, statement: &Span) {
-        let (text, start) = (statement.text(), statement.range().start);
-        let most = text.floor_char_boundary(200);
-        let line = text[..most].find(['\n', '\r']).unwrap_or(most);
-        self.at = statement.file().span(start..start + line);
+        self.at = first_line(statement);
         (self.subjects, self.everywhere) = (Vec::new(), false);
     }
 

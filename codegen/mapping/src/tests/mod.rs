@@ -39,6 +39,7 @@ fn plan(body: &str) -> Plan {
         settings: syntax::settings(&settings, &mut found).unwrap(),
         contracts: vec![*contract],
         shared_types: Vec::new(),
+        examples: Vec::new(),
         complete: true,
     };
     let model = resolve(declared, Default::default(), Vec::new(), &mut found);

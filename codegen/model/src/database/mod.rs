@@ -1,6 +1,7 @@
 //! Tables as the DDL leaves them.
 
 pub mod history;
+pub mod lineage;
 mod lookup;
 mod names;
 

@@ -20,6 +20,80 @@ impl fmt::Display for Affected {
     }
 }
 
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Evidence {
+    Codec(Witness),
+    Row(RowWitness),
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Codec(witness) => witness.fmt(f),
+            Self::Row(witness) => witness.fmt(f),
+        }
+    }
+}
+
+/// One key whose event a rehearsal saw change.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct RowWitness {
+    pub key: Value,
+    /// As they were loaded: the root row, then those linked to it.
+    pub rows: Vec<TableRow>,
+    /// `None` if the key has no event.
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+    /// Why there can be no event afterwards.
+    pub error: Option<String>,
+    /// The first value that differs.
+    pub difference: Option<Altered>,
+    /// The text of the statement to blame.
+    pub statement: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TableRow {
+    pub table: String,
+    pub values: Value,
+}
+
+fn cut(text: String) -> String {
+    const SHOWN: usize = 400;
+    match text.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
+}
+
+impl fmt::Display for RowWitness {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let shown = |value: &Value| cut(value.to_string());
+        let key = shown(&self.key);
+        match (&self.difference, &self.before, &self.after) {
+            (Some(Altered { pointer, written, read, .. }), ..) => {
+                let (path, was) =
+                    (pointer[1..].replace('/', "."), written.clone().unwrap_or_default());
+                write!(
+                    f,
+                    "for the key {key}, `{path}` was {} and becomes {}",
+                    shown(&was),
+                    shown(read)
+                )
+            }
+            (_, None, _) => write!(f, "the key {key} had no event, and gets one"),
+            _ => write!(f, "the key {key} loses its event"),
+        }?;
+        for TableRow { table, values } in &self.rows {
+            write!(f, "\nrow of {table}: {}", shown(values))?;
+        }
+        let event = |event: &Option<Value>| event.as_ref().map_or("no event".into(), shown);
+        write!(f, "\nbefore: {}\nafter:  {}", event(&self.before), event(&self.after))?;
+        self.error.iter().try_for_each(|error| write!(f, ": {}", cut(error.clone())))
+    }
+}
+
 /// One event that was really encoded by one side and decoded by the other.
 #[derive(Clone, Debug, Serialize)]
 pub struct Witness {
@@ -56,11 +130,6 @@ pub struct Altered {
 
 impl fmt::Display for Witness {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        const SHOWN: usize = 400;
-        let cut = |text: String| match text.char_indices().nth(SHOWN) {
-            Some((end, _)) => format!("{}...", &text[..end]),
-            None => text,
-        };
         let body = self
             .body_of
             .as_ref()

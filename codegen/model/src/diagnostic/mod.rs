@@ -4,7 +4,7 @@ mod evidence;
 mod position;
 pub mod terminal;
 
-pub use evidence::{Affected, Altered, Witness};
+pub use evidence::{Affected, Altered, Evidence, RowWitness, TableRow, Witness};
 pub use position::{Origin, SourceFile, Span, Spanned};
 
 /// Only an error fails a run.
@@ -33,7 +33,7 @@ pub struct Diagnostic {
     /// A field path such as `lines.quantity`.
     pub path: Option<String>,
     pub consumers: Vec<Affected>,
-    pub witness: Option<Box<Witness>>,
+    pub witness: Option<Box<Evidence>>,
 }
 
 impl Diagnostic {

@@ -167,6 +167,45 @@ pub fn is_one_to_one(from: &ColumnType, to: &ColumnType) -> bool {
     }
 }
 
+/// Whether every value of `from` is the same value in `to`.
+pub fn holds(from: &ColumnType, to: &ColumnType) -> bool {
+    use ColumnType::*;
+    match (from, to) {
+        (Text { max_length: from_length, .. }, Text { max_length: Some(length), .. }) => {
+            from_length.is_some_and(|from| from <= *length) && converts_exactly(from, to)
+        }
+        (Enum { .. }, Text { max_length: Some(_), .. }) => false,
+        (Array(from), Array(to)) => holds(from, to),
+        // A number that does not fit is a violation, never another number.
+        _ => converts_exactly(from, to),
+    }
+}
+
+/// Whether a migration from one column type to the other either keeps each value or fails.
+pub fn converts_exactly(from: &ColumnType, to: &ColumnType) -> bool {
+    use ColumnType::*;
+    match (from, to) {
+        (Integer { .. } | Decimal(_), Decimal(None)) | (Integer { .. }, Integer { .. }) => true,
+        (Integer { .. }, Decimal(Some((_, scale)))) => *scale >= 0,
+        (Decimal(Some((_, from))), Decimal(Some((_, to)))) => from <= to,
+        (Time { precision: from }, Time { precision: to }) => from <= to,
+        (Timestamp { instant, precision }, Timestamp { instant: to, precision: digits }) => {
+            instant == to && precision <= digits
+        }
+        (
+            Text { padded, case_insensitive, .. },
+            Text { padded: to, case_insensitive: folds, .. },
+        ) => (padded, case_insensitive) == (to, folds),
+        (Enum { .. }, Text { padded, .. }) | (Text { padded, .. }, Enum { .. }) => !padded,
+        // A label that is gone may have been renamed, and the order of labels is the order of values.
+        (Enum { labels: from, .. }, Enum { labels: to, .. }) => {
+            to.iter().filter(|label| from.contains(label)).eq(from)
+        }
+        (Array(from), Array(to)) => converts_exactly(from, to),
+        _ => from == to,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -28,6 +28,7 @@ pub struct Declared {
     pub settings: Settings,
     pub contracts: Vec<DeclaredContract>,
     pub shared_types: Vec<DeclaredType>,
+    pub examples: Vec<crate::syntax::Examples>,
     /// False if a file could not be read at all, so that what seems to be missing may be in it.
     pub complete: bool,
 }
@@ -38,7 +39,7 @@ pub fn resolve(
     imported: Vec<Entry>,
     diagnostics: &mut Diagnostics,
 ) -> Model {
-    let Declared { settings, contracts, shared_types, complete } = declared;
+    let Declared { settings, contracts, shared_types, examples, complete } = declared;
     if settings.namespace.is_none() && !contracts.is_empty() {
         let error = Diagnostic::error("missing-key", "a project with contracts needs `namespace`")
             .at(&settings.span);
@@ -89,7 +90,7 @@ pub fn resolve(
     });
     check_distinct(&entries, diagnostics);
     let orphans = if complete { locks.into_values().collect() } else { Vec::new() };
-    Model { settings, entries, broken, complete, orphans }
+    Model { settings, entries, broken, complete, orphans, examples }
 }
 
 fn clash(first: &Entry, second: &Entry, key: &str, message: String) -> Diagnostic {

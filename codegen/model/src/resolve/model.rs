@@ -17,6 +17,8 @@ pub struct Model {
     pub complete: bool,
     /// Locks whose contract has no file.
     pub orphans: Vec<Lock>,
+    /// The files of tests.
+    pub examples: Vec<crate::syntax::Examples>,
 }
 
 /// One version of a contract, as it is now.

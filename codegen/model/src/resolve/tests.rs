@@ -17,8 +17,13 @@ fn with_field(field: &str) -> Result<Entry, &'static str> {
     let Some(Document::Contract(contract)) = syntax::document(&contract, diagnostics) else {
         panic!("not a contract")
     };
-    let declared =
-        Declared { settings, contracts: vec![*contract], shared_types: Vec::new(), complete: true };
+    let declared = Declared {
+        settings,
+        contracts: vec![*contract],
+        shared_types: Vec::new(),
+        examples: Vec::new(),
+        complete: true,
+    };
     let mut model = resolve(declared, Default::default(), Vec::new(), diagnostics);
     diagnostics.iter().next().map_or_else(|| Ok(model.entries.remove(0)), |error| Err(error.rule))
 }

@@ -12,6 +12,7 @@ use crate::schema::{
 use heck::ToSnakeCase;
 
 pub enum Document {
+    Examples(super::Examples),
     Contract(Box<DeclaredContract>),
     Types(Vec<DeclaredType>),
 }
@@ -73,6 +74,7 @@ pub struct Waiver {
     pub path: Option<String>,
     pub reason: String,
     pub revision: Option<usize>,
+    pub digest: Option<String>,
 }
 
 pub fn document(root: &Node, diagnostics: &mut Diagnostics) -> Option<Document> {
@@ -84,6 +86,9 @@ pub fn document(root: &Node, diagnostics: &mut Diagnostics) -> Option<Document> 
             .collect(),
         false => Vec::new(),
     };
+    if names.contains(&"tests") && !names.contains(&"fields") {
+        return super::examples::examples(root, diagnostics).map(Document::Examples);
+    }
     if nearest("contract", &names).is_some() || names.contains(&"fields") {
         let errors = diagnostics.errors();
         let mut contract = contract(&root.section(&CONTRACT, diagnostics)?, diagnostics)?;
@@ -101,11 +106,9 @@ pub fn document(root: &Node, diagnostics: &mut Diagnostics) -> Option<Document> 
     } else {
         "this file is neither a contract nor a file of shared types"
     };
-    diagnostics.push(
-        Diagnostic::error("unknown-file", message)
-            .at(&root.span)
-            .help("start it with `contract:` or `types:`, or move it out of the project's folder"),
-    );
+    diagnostics.push(Diagnostic::error("unknown-file", message).at(&root.span).help(
+        "start it with `contract:`, `types:` or `tests:`, or move it out of the project's folder",
+    ));
     None
 }
 
@@ -272,6 +275,7 @@ fn waiver(node: &Node, diagnostics: &mut Diagnostics) -> Option<Waiver> {
     Some(Waiver {
         path: keys.text("path", diagnostics).map(|path| path.value),
         revision: keys.count("revision", 1, diagnostics).map(|revision| revision as usize),
+        digest: keys.text("digest", diagnostics).map(|digest| digest.value),
         rule: rule?,
         reason: reason?.value,
     })

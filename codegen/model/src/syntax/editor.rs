@@ -1,6 +1,6 @@
 //! The JSON Schemas that give editors completion. They come from the table of keys that the reader itself uses.
 
-use super::keys::{CONTRACT, Holds, PROJECT, SHARED, Section};
+use super::keys::{CONTRACT, Holds, PROJECT, SHARED, Section, TESTS};
 use crate::schema::Type;
 use heck::ToSnakeCase;
 use serde_json::{Map, Value, json};
@@ -12,12 +12,13 @@ pub fn project_schema() -> Value {
     document("eventpact project", root, definitions)
 }
 
-/// For contracts and files of shared types.
+/// For contracts, files of shared types and files of tests.
 pub fn contract_schema() -> Value {
     let mut definitions = Map::new();
     let (contract, shared) =
         (reference(&CONTRACT, &mut definitions), reference(&SHARED, &mut definitions));
     let root = json!({"if": {"required": ["contract"]}, "then": contract, "else": shared});
+    let root = json!({"if": {"required": ["tests"]}, "then": reference(&TESTS, &mut definitions), "else": root});
     document("eventpact contract", root, definitions)
 }
 

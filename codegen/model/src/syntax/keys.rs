@@ -113,6 +113,15 @@ sections! {
         key("schema", Text, "The outbox's schema on PostgreSQL, and its prefix elsewhere. Default: eventpact."),
     ]
     SHARED "a file of shared types" [key("types", Named(&Keys(&TYPE)), "Types that every contract can use.")]
+    TESTS "a file of tests" [
+        key("contract", Text, "The contract that is tested. Default: the one in the file of the same name without `.test`."),
+        required("tests", Named(&Keys(&TEST)), "The tests of `eventpact test`, by name."),
+    ]
+    TEST "a test" [
+        key("rows", Named(&ListOf(&Named(&Anything))), "By table, the rows to insert."),
+        key("statements", TextList, "SQL to run on those rows. The events are then the ones that it causes."),
+        key("events", ListOf(&Named(&Anything)), "The expected events. `eventpact test --update` writes them."),
+    ]
     CONTRACT "a contract" [
         required("contract", Text, "The contract's name, in lower snake case."),
         key("version", Count, "The major version. A breaking change is a new one, on its own topic. Default: 1."),
@@ -159,6 +168,7 @@ sections! {
         key("path", Text, "The finding's path, if it has one."),
         required("reason", Text, "Why the finding is acceptable."),
         key("revision", Count, "The revision that makes the change, so that the waiver covers no later one."),
+        key("digest", Text, "For a change of data, which has no revision: the digest in the finding's help."),
     ]
     TYPE "a type" [
         key("fields", Named(&Either(&TypeName, &Keys(&FIELD))), "A record's fields."),

@@ -5,6 +5,7 @@
 mod comments;
 mod contract;
 pub mod editor;
+mod examples;
 mod keys;
 mod read;
 mod settings;
@@ -13,6 +14,7 @@ mod types;
 pub mod yaml;
 
 pub use contract::*;
+pub use examples::{Example, Examples};
 pub use read::Text;
 pub use settings::*;
 pub use source::*;

@@ -1,10 +1,16 @@
 //! The one list of what is checked, for the build script and every command.
 
+#[cfg(feature = "sql")]
+mod data;
 mod history;
 mod options;
 #[cfg(feature = "sql")]
 mod review;
 
+#[cfg(feature = "sql")]
+pub use data::{Question, Rehearsal, Side};
+#[cfg(feature = "sql")]
+pub use options::Rehearse;
 pub use options::{Base, Committed, Options, Purpose};
 
 use crate::targets::{TARGETS, Target};
@@ -59,6 +65,10 @@ pub fn analyze<'a>(files: &dyn Files, options: Options<'a>) -> Result<Analysis<'
     // The checks read the analysis while they add to its diagnostics.
     let mut found = std::mem::take(&mut analysis.diagnostics);
     analysis.safe_changes = analysis.check(&mut found);
+    #[cfg(feature = "sql")]
+    if analysis.options.purpose == Purpose::Check {
+        analysis.judge_data(files, &mut found);
+    }
     analysis.diagnostics = found;
     Ok(analysis)
 }
@@ -114,9 +124,7 @@ impl Analysis<'_> {
                     review::findings(&self.project, &self.history, found);
                 };
                 let (judgement, ()) = eventpact_model::parallel::join(|| gate.judge(), rest);
-                let safe_changes = self.record(judgement, found);
-                review::changed_mappings(&self.project, &self.history, found);
-                return safe_changes;
+                return self.record(judgement, found);
             }
         }
         Vec::new()

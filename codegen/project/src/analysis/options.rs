@@ -15,8 +15,14 @@ pub struct Options<'a> {
     pub today: Option<&'a str>,
     /// Turns the gate's findings into diagnostics with witnesses. That takes the codecs, which a build script lacks.
     pub witnesses: Option<fn(Vec<Finding>) -> Vec<Diagnostic>>,
+    /// Runs rehearsals, which take a database. Without it, every doubt about data is an error.
+    #[cfg(feature = "sql")]
+    pub rehearse: Option<Rehearse<'a>>,
     pub output: targets::Options<'a>,
 }
+
+#[cfg(feature = "sql")]
+pub type Rehearse<'a> = &'a dyn Fn(&super::Rehearsal) -> Vec<eventpact_check::mapping::Outcome>;
 
 /// It decides which checks run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -6,12 +6,12 @@ use eventpact_check as check;
 use eventpact_check::design::{self, estimate};
 use eventpact_check::rules;
 use eventpact_model::database::Dialect;
-use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};
+use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_sql::outbox::DrainedOutbox;
 
 /// Stale locks, personal data that gets further, and design advice.
 pub fn findings(project: &Project, history: &History, found: &mut Diagnostics) {
-    let Project { model, plan, database } = project;
+    let Project { model, plan, database, .. } = project;
     let locks =
         check::locks::for_check(model, &history.own, history.released(), history.is_damaged);
     found.extend(locks.into_iter().map(|it| with_commit(it, history.commit.as_deref())));
@@ -24,7 +24,7 @@ pub fn findings(project: &Project, history: &History, found: &mut Diagnostics) {
 
 /// PostgreSQL's outbox lives beside any migration.
 fn harmful_migrations(project: &Project, history: &History) -> Option<Vec<Diagnostic>> {
-    let Project { model, plan, database } = history.base.as_ref()?;
+    let Project { model, plan, database, .. } = history.base.as_ref()?;
     let settings = model.settings.database.as_ref().filter(|it| it.dialect != Dialect::Postgres)?;
     let (before, after) = (database.as_ref()?, project.database.as_ref()?);
     let named = DrainedOutbox::new(model, settings).named_by_triggers(before, plan);
@@ -39,24 +39,5 @@ fn with_commit(finding: Diagnostic, commit: Option<&str>) -> Diagnostic {
             "the base is the lock in {commit}; for BASE, name the branch that you merge into, or else {commit}"
         )),
         None => finding,
-    }
-}
-
-/// This comes last, since a mapping with an error has no plan to compare.
-pub fn changed_mappings(project: &Project, history: &History, found: &mut Diagnostics) {
-    let Some((base, earlier)) = history.released().zip(history.base.as_ref()) else { return };
-    let in_error: Vec<Option<String>> = found
-        .iter()
-        .filter(|found| found.severity == Severity::Error && rules::find(found.rule).is_none())
-        .map(|found| found.contract.clone())
-        .collect();
-    for entry in project.model.own().filter(|entry| entry.complete && !in_error.contains(&None)) {
-        let reference = entry.contract.reference();
-        if let Some(before) = base.entry(&reference)
-            && !in_error.contains(&Some(reference.to_string()))
-        {
-            let notice = check::mapping::changed((before, &earlier.plan), (entry, &project.plan));
-            found.extend(notice.map(|notice| notice.contract(reference)));
-        }
     }
 }

@@ -8,7 +8,7 @@ mod names;
 
 use crate::files::{Files, Read, has_extension};
 use eventpact_mapping::ddl::Script;
-use eventpact_model::database::Database;
+use eventpact_model::database::Dialect;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, SourceFile};
 use eventpact_model::syntax::DatabaseSettings;
 use std::path::Path;
@@ -22,7 +22,7 @@ pub fn read(
     files: &dyn Files,
     settings: &DatabaseSettings,
     diagnostics: &mut Diagnostics,
-) -> Option<Database> {
+) -> Option<Vec<Script>> {
     let errors = diagnostics.errors();
     let mut scripts = Vec::new();
     let listed: Vec<&Path> = settings.ddl.iter().map(|entry| Path::new(entry.as_str())).collect();
@@ -44,7 +44,8 @@ pub fn read(
                     Diagnostic::error("empty-ddl", format!("{} is empty", script.path))
                         .help("write the dump again; the command that made it may have failed"),
                 ),
-                Ok(script) => scripts.push(Script::sql(script, settings.dialect)),
+                Ok(script) => scripts
+                    .push(Script { is_listed: true, ..Script::sql(script, settings.dialect) }),
                 Err(mut error) => {
                     error.help.get_or_insert(
                         "name a dump file or a migration folder, relative to eventpact.yaml".into(),
@@ -55,8 +56,16 @@ pub fn read(
         }
         diagnostics.extend(found.into_iter().map(|problem| problem.at(&entry.span)));
     }
-    (diagnostics.errors() == errors)
-        .then(|| eventpact_mapping::ddl::replay(settings.dialect, &scripts))
+    for script in &mut scripts {
+        script.name = script.name.strip_prefix(files.shown_root()).unwrap_or(&script.name).into();
+    }
+    (diagnostics.errors() == errors).then_some(scripts)
+}
+
+pub fn seeds(files: &dyn Files, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Script> {
+    let path = Some(Path::new(crate::SEEDS_FILE)).filter(|path| files.exists(path))?;
+    let file = text(files, path).map_err(|error| diagnostics.push(*error)).ok()?;
+    Some(Script { tool: None, ..Script::sql(file, dialect) })
 }
 
 /// The error for a Liquibase changelog in XML, YAML or JSON. It can order, filter and change tables in ways of its own.

@@ -142,7 +142,7 @@ fn rust(analysis: &Analysis, diagnostics: &mut Diagnostics) -> Generated {
 /// Nothing, for a project whose tables are not known.
 #[cfg(feature = "sql")]
 fn with_tables<T: Default>(analysis: &Analysis, step: fn(&Model, &Database, &Plan) -> T) -> T {
-    let Project { model, database, plan } = &analysis.project;
+    let Project { model, database, plan, .. } = &analysis.project;
     database.as_ref().map(|database| step(model, database, plan)).unwrap_or_default()
 }
 

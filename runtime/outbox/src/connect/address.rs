@@ -19,6 +19,7 @@ pub struct Address {
     pub(super) tls_advice: Option<&'static str>,
 }
 
+#[derive(Clone)]
 pub(super) enum Options {
     Postgres(Box<PgConnectOptions>),
     Mysql(Box<MySqlConnectOptions>),
@@ -52,6 +53,16 @@ fn described(engine: Engine) -> (&'static str, &'static str) {
 impl Address {
     /// `dialect` is as eventpact.yaml spells it.
     pub fn parse(text: &str, dialect: &str) -> Result<Self> {
+        let address = Self::parse_server(text, dialect)?;
+        if let Options::Mysql(options) = &address.options {
+            let (_, form) = described(Engine::Mysql);
+            ensure!(options.get_database().is_some(), "the URL names no database; write {form}");
+        }
+        Ok(address)
+    }
+
+    /// As [`Self::parse`], where no particular database is meant.
+    pub fn parse_server(text: &str, dialect: &str) -> Result<Self> {
         let wanted = named(dialect).ok_or_else(|| anyhow!("`{dialect}` is no dialect"))?;
         let (_, form) = described(wanted);
         let unclear = || {
@@ -80,7 +91,6 @@ impl Address {
             Options::Postgres(options.extra_float_digits(None).into())
         } else {
             let mut options = MySqlConnectOptions::from_url(&url).map_err(|_| unclear())?;
-            ensure!(options.get_database().is_some(), "the URL names no database; write {form}");
             if let (None, Ok(password)) = (url.password(), env::var("MYSQL_PWD")) {
                 options = options.password(&password);
             }

@@ -4,6 +4,7 @@
 
 mod address;
 mod parameters;
+mod scratch;
 
 pub use address::{Address, authority, engine};
 

@@ -32,7 +32,7 @@ pub enum Borrowed<'a> {
     Sqlite(&'a mut sqlx::SqliteConnection),
 }
 
-/// A connection taken from a pool. Dropping it rolls back.
+/// A connection, most often taken from a pool. Dropping it rolls back.
 pub struct Connection(Taken);
 
 enum Taken {
@@ -68,19 +68,26 @@ macro_rules! each_driver {
     };
 }
 
-macro_rules! from_pool {
-    ($feature:literal, $variant:ident) => {
+macro_rules! conversions {
+    ($feature:literal, $variant:ident, $connection:ident) => {
         #[cfg(feature = $feature)]
         impl From<sqlx::Pool<sqlx::$variant>> for Pool {
             fn from(pool: sqlx::Pool<sqlx::$variant>) -> Self {
                 Self::$variant(pool)
             }
         }
+
+        #[cfg(feature = $feature)]
+        impl From<sqlx::$connection> for Connection {
+            fn from(connection: sqlx::$connection) -> Self {
+                Self(Taken::$variant(Held::Alone(connection)))
+            }
+        }
     };
 }
-from_pool!("sqlx-postgres", Postgres);
-from_pool!("sqlx-mysql", MySql);
-from_pool!("sqlx-sqlite", Sqlite);
+conversions!("sqlx-postgres", Postgres, PgConnection);
+conversions!("sqlx-mysql", MySql, MySqlConnection);
+conversions!("sqlx-sqlite", Sqlite, SqliteConnection);
 
 impl Pool {
     pub(super) fn engine(&self) -> Engine {
@@ -116,6 +123,8 @@ enum Held<D: sqlx::Database> {
     Transaction(Transaction<'static, D>),
     Autocommit(PoolConnection<D>),
     Disposable(PoolConnection<D>),
+    /// Of no pool.
+    Alone(D::Connection),
 }
 
 impl<D: sqlx::Database> Held<D> {
@@ -135,6 +144,7 @@ impl<D: sqlx::Database> Held<D> {
         match self {
             Self::Transaction(transaction) => transaction,
             Self::Autocommit(connection) | Self::Disposable(connection) => connection,
+            Self::Alone(connection) => connection,
         }
     }
 
@@ -144,6 +154,7 @@ impl<D: sqlx::Database> Held<D> {
             Self::Transaction(transaction) => transaction.rollback().await,
             Self::Autocommit(_) => Ok(()),
             Self::Disposable(connection) => connection.close().await,
+            Self::Alone(connection) => sqlx::Connection::close(connection).await,
         }
     }
 }
@@ -157,6 +168,28 @@ impl Connection {
     /// As [`Self::run`], and ignores the rows.
     pub async fn execute(&mut self, statement: Statement<'_>) -> sqlx::Result<u64> {
         self.borrowed().execute(statement).await
+    }
+
+    /// The rows of a script.
+    pub async fn rows(&mut self, script: impl Into<String>) -> sqlx::Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        let mut keep = |row| {
+            rows.push(row);
+            ControlFlow::Continue(())
+        };
+        self.run(Statement::script(script), &mut keep).await?;
+        Ok(rows)
+    }
+
+    pub fn engine(&self) -> Engine {
+        match self.0 {
+            #[cfg(feature = "sqlx-postgres")]
+            Taken::Postgres(_) => Engine::Postgres,
+            #[cfg(feature = "sqlx-mysql")]
+            Taken::MySql(_) => Engine::Mysql,
+            #[cfg(feature = "sqlx-sqlite")]
+            Taken::Sqlite(_) => Engine::Sqlite,
+        }
     }
 
     pub async fn commit(self) -> sqlx::Result<()> {

@@ -26,6 +26,11 @@ impl Error {
         }
     }
 
+    /// Whether the database itself refused a statement, and the connection still works.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.0, Cause::Database(sqlx::Error::Database(_))) && !self.is_transient()
+    }
+
     #[cfg(feature = "operations")]
     pub(crate) fn of_driver(&self) -> Option<&sqlx::Error> {
         match &self.0 {

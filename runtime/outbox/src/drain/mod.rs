@@ -15,6 +15,7 @@ pub(crate) mod loans;
 mod marks;
 mod plan;
 mod postgres;
+pub mod preview;
 mod publish;
 mod queue;
 mod reading;

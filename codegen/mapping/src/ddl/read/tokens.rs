@@ -17,7 +17,7 @@ pub enum TokenKind {
     Broken,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Token {
     pub kind: TokenKind,
     /// Without quotes and escapes.

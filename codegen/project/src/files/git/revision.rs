@@ -206,5 +206,9 @@ fn is_read(file: &Path) -> bool {
     let Some(folder) = file.parent() else { return true };
     let is_lock =
         has_extension(file, &["json"]) && ["", LOCK_FOLDER].map(Path::new).contains(&folder);
-    is_lock || is_yaml(file) || file.ends_with(MANIFEST) || file.ends_with("CACHEDIR.TAG")
+    is_lock
+        || is_yaml(file)
+        || file == Path::new(crate::SEEDS_FILE)
+        || file.ends_with(MANIFEST)
+        || file.ends_with("CACHEDIR.TAG")
 }

@@ -104,6 +104,16 @@ impl<'a> DrainedOutbox<'a> {
         self.script(self.engine.fixed().uninstall, &parts)
     }
 
+    /// The drain plan of one contract by itself.
+    pub(crate) fn plan(
+        &self,
+        database: &Database,
+        entry: &'a Entry,
+        mapping: &'a Mapping,
+    ) -> String {
+        stored::plan(self.engine, &self.captured(database, entry, mapping), &[], false)
+    }
+
     /// The columns that the triggers name, by table.
     pub fn named_by_triggers(
         &self,

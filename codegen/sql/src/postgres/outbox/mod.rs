@@ -7,6 +7,7 @@ mod blame;
 mod events;
 mod links;
 mod marks;
+pub mod preview;
 mod reads;
 mod script;
 mod triggers;

@@ -1,9 +1,9 @@
 //! Runs `install.sql` or `uninstall.sql` on MySQL or MariaDB, without keeping live writes waiting.
 
-use crate::database::{Access, Cell, Connection, Database, Row, Statement};
+use crate::database::{Access, Cell, Connection, Database, Statement};
 use crate::drain::{Error, Result};
 use std::collections::HashSet;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 /// How long one statement is tried.
@@ -49,13 +49,12 @@ async fn execute(connection: &mut Connection, sql: &str) -> Result {
 }
 
 async fn texts(connection: &mut Connection, sql: String) -> Result<Vec<Vec<String>>> {
-    let mut rows = Vec::new();
-    let mut keep = |row: Row| {
-        rows.push(row.iter().map(Cell::string).collect());
-        ControlFlow::Continue(())
-    };
-    connection.run(Statement::script(sql), &mut keep).await?;
-    Ok(rows)
+    Ok(connection
+        .rows(sql)
+        .await?
+        .iter()
+        .map(|row| row.iter().map(Cell::string).collect())
+        .collect())
 }
 
 /// Whether the statement makes a procedure that exists. MySQL would wait for every open transaction that has called it.

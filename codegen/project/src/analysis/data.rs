@@ -1,0 +1,233 @@
+//! Decides for each contract whether its data stays the same: by reasoning where that is enough, and else by the
+//! caller's rehearsal. A doubt that nothing settles is an error.
+
+use super::Analysis;
+use super::options::Base;
+use crate::{Files, Project, ddl};
+use eventpact_check::mapping::{self, Assessment, Doubt, Outcome};
+use eventpact_check::rules;
+use eventpact_mapping::ddl::Script;
+use eventpact_mapping::ddl::trace::{Change, Trace};
+use eventpact_model::database::Database;
+use eventpact_model::diagnostic::{Diagnostics, Severity};
+use eventpact_model::plan::Mapping;
+use eventpact_model::plan::types::converts_exactly;
+use eventpact_model::resolve::Entry;
+
+/// One contract on one side of a change.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub project: &'a Project,
+    pub entry: &'a Entry,
+    pub mapping: &'a Mapping,
+}
+
+pub struct Question<'a> {
+    pub old: Side<'a>,
+    pub new: Side<'a>,
+    pub doubt: &'a Doubt,
+}
+
+/// What a rehearsal is asked. It answers each question, in order.
+pub struct Rehearsal<'a> {
+    /// The base's scripts.
+    pub applied: &'a [Script],
+    pub new: &'a [Script],
+    /// The branch's `seeds.sql`, then the base's.
+    pub seeds: Vec<Script>,
+    pub questions: Vec<Question<'a>>,
+}
+
+struct Migration {
+    change: Change,
+    /// `None` if there is no new migration.
+    trace: Option<Trace>,
+}
+
+impl Analysis<'_> {
+    /// This comes last, since a mapping with an error has no plan to compare.
+    pub(super) fn judge_data(&self, files: &dyn Files, found: &mut Diagnostics) {
+        let (project, base) = (&self.project, self.history.base.as_ref());
+        let in_error: Vec<Option<String>> = found
+            .iter()
+            .filter(|found| found.severity == Severity::Error && rules::find(found.rule).is_none())
+            .map(|found| found.contract.clone())
+            .collect();
+        let compared = self.history.released().zip(base).filter(|_| !in_error.contains(&None));
+        let Some((released, base)) = compared else {
+            return found.extend(mapping::idle_waivers(&project.model, None, &[]));
+        };
+        let migration = Migration::between(base, project);
+        let lineage = migration.trace.as_ref().map(Trace::lineage);
+        let assess = |entry: &'_ Entry| {
+            let reference = entry.contract.reference();
+            let entry = project
+                .model
+                .get(&reference)
+                .filter(|_| !in_error.contains(&Some(reference.to_string())))?;
+            Assessment::new(
+                (released.entry(&reference)?, &base.plan),
+                (entry, &project.plan),
+                lineage.as_ref(),
+            )
+        };
+        let assessed =
+            Vec::from_iter(project.model.own().filter(|it| it.complete).filter_map(assess));
+        let mut outcomes =
+            Vec::from_iter(assessed.iter().map(|it| migration.settle(it, base, project)));
+
+        let open = assessed
+            .iter()
+            .zip(&mut outcomes)
+            .filter(|(it, outcome)| it.is_doubtful() && outcome.is_none());
+        let (questions, answers): (Vec<_>, Vec<_>) = open
+            .filter_map(|(assessment, outcome)| {
+                let (entries, mappings) = (assessment.entries(), assessment.mappings()?);
+                let side = |project, index: usize| Side {
+                    project,
+                    entry: entries[index],
+                    mapping: mappings[index],
+                };
+                Some((
+                    Question {
+                        old: side(base, 0),
+                        new: side(project, 1),
+                        doubt: &assessment.doubt,
+                    },
+                    outcome,
+                ))
+            })
+            .unzip();
+        if !questions.is_empty() {
+            let sources = match self.options.base {
+                Base::Project(base) => vec![files, base],
+                _ => vec![files],
+            };
+            let dialect = questions[0].new.mapping.query.root().table.dialect;
+            let seeds =
+                sources.into_iter().filter_map(|files| ddl::seeds(files, dialect, found)).collect();
+            let rehearsal =
+                Rehearsal { applied: &base.scripts, new: &migration.change.new, seeds, questions };
+            let mut given =
+                self.options.rehearse.map(|run| run(&rehearsal)).unwrap_or_default().into_iter();
+            let none = || {
+                Outcome::not_rehearsed(
+                    "this program cannot run a database",
+                    "install eventpact with the feature `db`",
+                )
+            };
+            answers
+                .into_iter()
+                .for_each(|answer| *answer = Some(given.next().unwrap_or_else(none)));
+        }
+
+        let (settings, mut digests) = ([&project.model.settings, &base.model.settings], Vec::new());
+        for (assessment, outcome) in assessed.iter().zip(outcomes) {
+            found.extend(assessment.notice(outcome.as_ref()));
+            if let Some(outcome) = outcome {
+                let digest = assessment.digest(&migration.text_for(assessment));
+                found.push(assessment.finding(outcome, &digest, &settings));
+                digests.push((assessment.entries()[1].contract.reference().to_string(), digest));
+            }
+        }
+        let base = Some(&base.model).filter(|_| in_error.is_empty());
+        found.extend(mapping::idle_waivers(&project.model, base, &digests));
+    }
+}
+
+impl Migration {
+    fn between(base: &Project, branch: &Project) -> Self {
+        let pair = base.database.as_ref().zip(branch.database.as_ref());
+        let Some((tables, _)) = pair.filter(|(old, new)| old.dialect == new.dialect) else {
+            return Self { change: Change::default(), trace: None };
+        };
+        let change = Change::between(&base.scripts, tables, &branch.scripts);
+        let trace = (!change.new.is_empty())
+            .then(|| Trace::new(tables.dialect, &base.scripts, &change.new, None));
+        Self { change, trace }
+    }
+
+    /// The outcome, where it is known without a database. `None` also if nothing is in doubt.
+    fn settle(&self, assessment: &Assessment, base: &Project, branch: &Project) -> Option<Outcome> {
+        const BY_HAND: &str = "compare the events of both sources yourself";
+        if let Some(why) = assessment.why_events_stop() {
+            return Some(Outcome::Stopped(why));
+        }
+        let Some([old, new]) = assessment.mappings() else {
+            let why = "only a change from one source of tables to another can be";
+            return assessment.is_doubtful().then(|| Outcome::not_rehearsed(why, BY_HAND));
+        };
+        let relations = || old.query.relations.iter().chain(&new.query.relations);
+        let mut edits = self.change.edits.iter().filter(|_| assessment.entries()[0].is_published());
+        if let Some(edit) =
+            edits.find(|edit| relations().any(|it| edit.touches(&it.table, &it.reads)))
+        {
+            let why =
+                "this statement was put into a file that is already merged, so it may never run";
+            return Some(
+                Outcome::not_rehearsed(
+                    why,
+                    "restore that file, and put the statement in a new migration",
+                )
+                .at(&edit.at),
+            );
+        }
+        let (tables, now) = base
+            .database
+            .as_ref()
+            .zip(branch.database.as_ref())
+            .filter(|_| assessment.is_doubtful())?;
+        if tables.dialect != now.dialect {
+            return Some(Outcome::not_rehearsed("the tables move to another engine", BY_HAND));
+        }
+        let column = self.lacking(new, tables)?;
+        let file = self.change.rewritten.as_ref().map_or("the DDL", |script| &script.name);
+        Some(Outcome::not_rehearsed(
+            format!(
+                "{file} changes `{column}`, and no new migration says what becomes of its values"
+            ),
+            "leave what is merged as it is, and add the change as a migration: list a folder for those after the dump in `database.ddl`",
+        ))
+    }
+
+    /// A column that the mapping reads, and that the base's tables do not have after the new migrations.
+    fn lacking(&self, mapping: &Mapping, base: &Database) -> Option<String> {
+        self.change.rewritten.as_ref()?;
+        mapping.query.relations.iter().find_map(|relation| {
+            let id = relation.table.id();
+            let mut read =
+                relation.table.columns.iter().filter(|it| relation.reads.contains(&it.name));
+            let lacking = read.find(|column| {
+                let ty = match &self.trace {
+                    Some(trace) => trace.end.column(&id, &column.name).map(|it| &it.ty),
+                    None => base
+                        .by_id(&id)
+                        .and_then(|it| it.column(&column.name, true))
+                        .map(|it| &it.ty),
+                };
+                !ty.is_some_and(|ty| converts_exactly(ty, &column.ty))
+            });
+            lacking.map(|column| format!("{id}.{}", column.name))
+        })
+    }
+
+    /// The new scripts that have a part in this contract's change, so that an unrelated one spoils no waiver.
+    fn text_for(&self, assessment: &Assessment) -> String {
+        let mut text =
+            Vec::from_iter(self.change.edits.iter().map(|edit| edit.at.text().trim().to_owned()));
+        if let Some((trace, [old, new])) = self.trace.as_ref().zip(assessment.mappings()) {
+            let tables = trace.tables_under(old, new);
+            let steps = trace.new_steps();
+            let involved = Vec::from_iter(
+                steps
+                    .iter()
+                    .filter(|it| it.concerns(&tables) || it.defines_code())
+                    .map(|it| it.script),
+            );
+            for step in steps.iter().filter(|step| involved.contains(&step.script)) {
+                text.push(step.normalized());
+            }
+        }
+        text.join("\n")
+    }
+}

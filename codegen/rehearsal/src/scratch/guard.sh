@@ -1,0 +1,48 @@
+#!/bin/sh
+# Runs a server until this script's input closes, and then removes its folder. It leads a process group of its own.
+dialect=$1 folder=$2 server=$3 installer=$4
+cd "$folder" || exit
+
+set -- --no-defaults --datadir="$folder/data" --tmpdir="$folder" --innodb-flush-log-at-trx-commit=0
+
+install() {
+  case $dialect in
+    postgres) "$installer" -D data -U postgres -A trust -E UTF8 --no-locale --no-sync ;;
+    mysql) "$installer" "$@" --initialize-insecure --innodb-doublewrite=OFF ;;
+    mariadb) "$installer" "$@" --skip-test-db --auth-root-authentication-method=normal ;;
+  esac
+}
+
+serve() {
+  set -- "$@" --socket="$folder/socket" --skip-networking --secure-file-priv="$folder"
+  case $dialect in
+    postgres) exec "$server" -D data -k "$folder" -p 5432 -h '' -F -c autovacuum=off -c shared_buffers=16MB ;;
+    mysql) exec "$server" "$@" --mysqlx=OFF --skip-log-bin --performance-schema=OFF --innodb-doublewrite=OFF ;;
+    mariadb) exec "$server" "$@" ;;
+  esac
+}
+
+{
+  install "$@" && {
+    serve "$@" &
+    echo "$!" >pid
+    wait
+  }
+  : >ended
+} </dev/null >log 2>&1 &
+
+read -r _
+trap '' TERM
+if [ ! -s pid ]; then
+  kill -TERM 0
+elif [ ! -e ended ]; then
+  # PostgreSQL must end its children and free its shared memory.
+  if [ "$dialect" = postgres ]; then kill -QUIT "$(cat pid)"; else kill -KILL "$(cat pid)"; fi
+fi
+wait
+cd /
+# An installer that was stopped may write a moment longer.
+for _ in 1 2 3 4 5; do
+  rm -rf "$folder" && break
+  sleep 1
+done

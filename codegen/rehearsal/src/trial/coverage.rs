@@ -1,0 +1,276 @@
+//! Asks the database whether the rows reached both sides of every condition that has a part in the change. Equal events
+//! mean nothing where no row went.
+
+use super::compare::Focus;
+use super::{Stage, Trial, terms, wishes};
+use crate::events::{self, Events};
+use crate::rows::Loaded;
+use crate::scratch::{Refusal, Session};
+use eventpact_check::mapping::Outcome;
+use eventpact_mapping::ddl::trace::Term;
+use eventpact_model::database::ColumnType;
+use eventpact_model::plan::{Expr, ExprKind, Mapping, Operator, RelationId, Role, Value};
+use eventpact_model::schema::Type;
+use eventpact_project::SEEDS_FILE;
+use eventpact_sql::preview::Values;
+use serde_json::Value as Json;
+
+/// One test of a mapping, and whether some row made it true, and some not true.
+pub struct Reached {
+    shown: String,
+    term: Term,
+    sides: [bool; 2],
+}
+
+/// The comparisons within an expression, wherever they stand.
+fn tests(expr: &Expr, found: &mut Vec<Expr>) {
+    match &expr.kind {
+        ExprKind::Not(_)
+        | ExprKind::Binary(_, Operator::And | Operator::Or, _)
+        | ExprKind::IsNull(_) => {}
+        ExprKind::Case { subject: Some(subject), arms, .. } => {
+            found.extend(arms.iter().map(|(when, _)| Expr {
+                kind: ExprKind::Binary(subject.clone(), Operator::Equal, when.clone().into()),
+                ty: ColumnType::Bool,
+                nullable: true,
+            }))
+        }
+        _ if expr.ty == ColumnType::Bool => found.push(expr.clone()),
+        _ => {}
+    }
+    expr.operands().into_iter().for_each(|operand| tests(operand, found));
+}
+
+fn is_per_row(expr: &Expr) -> bool {
+    !matches!(expr.kind, ExprKind::Aggregate { .. } | ExprKind::Element)
+        && expr.operands().into_iter().all(is_per_row)
+}
+
+/// The tests of one side's mapping that are in doubt, and how the rows come out in them now.
+pub async fn of_mapping(
+    trial: &Trial<'_>,
+    session: &mut Session,
+    is_old: bool,
+) -> Result<Vec<Reached>, Refusal> {
+    let (question, trace) = (trial.question, trial.trace);
+    let sides = [(question.old, &trace.base), (question.new, &trace.end)];
+    let ((side, names), (other, others)) =
+        (sides[usize::from(!is_old)], sides[usize::from(is_old)]);
+    let conditions =
+        |mapping: &'_ Mapping| {
+            let mut found = Vec::new();
+            for relation in &mapping.query.relations {
+                let mut own = Vec::new();
+                relation.conditions.iter().for_each(|condition| tests(condition, &mut own));
+                found.extend(own.into_iter().map(|test| {
+                    (relation.scope, format!("the rows of `{}`", relation.alias), test)
+                }));
+            }
+            found
+        };
+    let shared = Vec::from_iter(
+        conditions(other.mapping).iter().map(|(.., it)| terms::of(it, other.mapping, others)),
+    );
+    let mut all = conditions(side.mapping);
+    all.retain(|(.., test)| !shared.contains(&terms::of(test, side.mapping, names)));
+    let is_in_doubt = |path: &str| {
+        let is_within = |outer: &str, inner: &str| {
+            inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'))
+        };
+        question.doubt.fields.iter().any(|own| is_within(own, path) || is_within(path, own))
+    };
+    for filler in terms::fillers(side.mapping, &side.entry.contract)
+        .into_iter()
+        .filter(|it| is_in_doubt(&it.path))
+    {
+        let mut own = Vec::new();
+        tests(filler.expr, &mut own);
+        all.extend(own.into_iter().map(|test| (filler.scope, format!("`{}`", filler.path), test)));
+    }
+    all.retain(|(.., test)| is_per_row(test) && !test.columns().is_empty());
+    if all.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let mut probe = side.mapping.clone();
+    probe.query.value = nested(side.mapping, &all, RelationId::ROOT);
+    for relation in &mut probe.query.relations {
+        match &mut relation.role {
+            Role::Lookup { optional } => *optional = true,
+            Role::Root | Role::Child => relation.conditions.clear(),
+        }
+    }
+    let rows = events::values(session, side, &probe, Values::Raw).await?;
+    let (mut pending, mut sides) =
+        (Vec::from_iter(rows.iter().flat_map(|row| &row.value)), vec![[false; 2]; all.len()]);
+    while let Some(value) = pending.pop() {
+        for (name, member) in value.as_object().into_iter().flatten() {
+            match name.parse::<usize>() {
+                Ok(index) => sides[index][usize::from(*member != Json::Bool(true))] = true,
+                Err(_) => pending.extend(member.as_array().into_iter().flatten()),
+            }
+        }
+    }
+    let reached = all.iter().zip(sides).map(|((_, subject, test), sides)| {
+        let columns = test
+            .columns()
+            .into_iter()
+            .map(|it| format!("{}.{}", side.mapping.query[it.relation].alias, it.column));
+        let columns =
+            eventpact_model::diagnostic::quoted(indexmap::IndexSet::<_>::from_iter(columns));
+        let shown = format!(
+            "the test of {columns} for {subject} in the {} mapping",
+            if is_old { "old" } else { "new" }
+        );
+        Reached { shown, term: terms::of(test, side.mapping, names), sides }
+    });
+    Ok(reached.collect())
+}
+
+/// A record of the scope's tests by their numbers, and of a list for each child.
+fn nested(mapping: &Mapping, tests: &[(RelationId, String, Expr)], scope: RelationId) -> Value {
+    let own = tests.iter().enumerate().filter(|(_, (own, ..))| *own == scope);
+    let own = own.map(|(index, (.., test))| {
+        (index.to_string(), Value::Scalar { value: test.clone(), ty: Type::Bool })
+    });
+    let children = mapping.query.relations.iter().filter(|it| it.role == Role::Child);
+    let children = children
+        .filter(|it| it.parent.is_some_and(|parent| mapping.query[parent].scope == scope))
+        .map(|child| {
+            let element = nested(mapping, tests, child.id).into();
+            (format!("r{}", child.id.0), Value::List { rows: child.id, order: Vec::new(), element })
+        });
+    Value::Record { present: None, fields: own.chain(children).collect() }
+}
+
+/// Whether it is no fault of the rows that none made the test come out so.
+fn is_excused(trial: &Trial, loaded: &Loaded, test: &Term, outcome: bool) -> bool {
+    let slot = |column| wishes::slot(trial, &loaded.schema, column);
+    // Every column that can be null is so in some row, and every join has rows that match and rows that do not.
+    let is_link = wishes::is_link(test, |column| trial.flow.get(&column).copied());
+    if test.atoms().iter().all(|it| it.name() == "is null") || is_link && !outcome {
+        return true;
+    }
+    if test.columns().into_iter().all(|column| slot(column).is_some()) {
+        return loaded.rules_out(
+            &test.with_columns(&|it| slot(it).map_or(Term::Null, Term::Column)),
+            outcome,
+        );
+    }
+    // Every column was given these words, so if the migration could copy one to its new column, it would have.
+    let is_words = |test: &&Term| {
+        let is_plain = |operand: &Term| {
+            matches!(operand.bare(), Term::Column(_) | Term::Text(_) | Term::Bool(_))
+        };
+        ["", "=", "<>", "in", "distinct"].contains(&test.name())
+            && test.operands().iter().all(is_plain)
+    };
+    !is_link && test.atoms().iter().all(is_words)
+}
+
+/// Returns how many conditions had rows on both sides.
+pub fn judge(
+    trial: &Trial,
+    stage: &Stage,
+    before: &Events,
+    tests: &[Reached],
+    focus: &Focus,
+) -> Result<usize, Outcome> {
+    let help = format!("add such a row to {SEEDS_FILE}, beside eventpact.yaml");
+    let uncovered = |why: String| Outcome::not_rehearsed(why, &help);
+    let never = |shown: &str, outcome: bool| {
+        uncovered(format!("no row makes {shown} {}", if outcome { "true" } else { "false" }))
+    };
+    let (loaded, mut covered) = (&stage.loaded, 0);
+    let refused = loaded.refusals.iter().next().map(|(table, message)| {
+        format!(
+            "; `{}` takes no made-up row: {}",
+            loaded.schema.tables[*table].name,
+            trial.discreet(message, true)
+        )
+    });
+    let events = Vec::from_iter(before.values().flat_map(|event| &event.value));
+    if events.is_empty() {
+        let violation = before
+            .values()
+            .find_map(|it| it.value.as_ref().err())
+            .map(|it| format!("; {}", trial.discreet(it, true)));
+        return Err(uncovered(format!(
+            "no row has an event{}",
+            refused.or(violation).unwrap_or_default()
+        )));
+    }
+    let doubt = trial.question.doubt;
+    for (path, columns) in &trial.question.old.mapping.query.lineage {
+        let is_wanted =
+            (doubt.rows || doubt.fields.contains(path)) && !columns.is_empty() && focus.has(path);
+        // Rows that were loaded early have no values in later columns, and a second trial sees to those.
+        let is_loaded = |it| {
+            super::early::identity(trial.question.old.mapping, &trial.trace.base, it)
+                .is_some_and(|id| trial.trace.start.find(id).is_some())
+        };
+        if is_wanted
+            && columns.iter().all(is_loaded)
+            && !events.iter().any(|event| has_value(event, path))
+        {
+            return Err(uncovered(format!(
+                "no event has a value in `{path}`{}",
+                refused.unwrap_or_default()
+            )));
+        }
+    }
+    for test in tests {
+        covered += usize::from(test.sides == [true; 2]);
+        let missing = [true, false]
+            .into_iter()
+            .zip(test.sides)
+            .find(|(it, seen)| !seen && !is_excused(trial, loaded, &test.term, *it));
+        missing.map_or(Ok(()), |(outcome, _)| Err(never(&test.shown, outcome)))?;
+    }
+    for &number in &trial.decisive {
+        let (step, mut has_excuse) = (&trial.trace.steps[number], false);
+        let mut missing = Vec::new();
+        for probe in step.facts.clauses.iter().flat_map(|clause| &clause.probes) {
+            let Some(sides) = stage.log.probes.get(&(number, probe.sql.clone())) else { continue };
+            let is_compound = probe.term.atoms().len() > 1;
+            covered += usize::from(*sides == [true; 2] && !is_compound);
+            for (outcome, _) in [true, false]
+                .into_iter()
+                .zip(sides)
+                .filter(|(outcome, seen)| !**seen && (*outcome || !is_compound))
+            {
+                match is_excused(trial, loaded, &probe.term, outcome) {
+                    true => has_excuse |= outcome,
+                    false => {
+                        missing.push((is_compound, never(&format!("`{}`", probe.shown), outcome)))
+                    }
+                }
+            }
+        }
+        if step.facts.counts_rows && stage.log.written.get(&number) == Some(&0) {
+            missing.push((true, uncovered("this statement writes none of the rows".into())));
+        }
+        // A whole cannot be true if one of its parts cannot.
+        if let Some((_, outcome)) =
+            missing.into_iter().find(|(is_whole, _)| !(*is_whole && has_excuse))
+        {
+            return Err(outcome.at(&step.at));
+        }
+    }
+    Ok(covered)
+}
+
+fn has_value(value: &Json, path: &str) -> bool {
+    let (first, rest) = path.split_once('.').unwrap_or((path, ""));
+    match value {
+        Json::Null => false,
+        Json::Array(items) => items.iter().any(|item| has_value(item, path)),
+        Json::Object(members) if path.is_empty() => !members.is_empty(),
+        // The keys of a map are no part of a path.
+        Json::Object(members) => members.get(first).map_or_else(
+            || members.values().any(|it| has_value(it, path)),
+            |it| has_value(it, rest),
+        ),
+        _ => path.is_empty(),
+    }
+}

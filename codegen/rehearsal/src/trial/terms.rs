@@ -1,0 +1,114 @@
+//! A mapping's expressions as terms, and where each of them is evaluated.
+
+use super::early::identity;
+use eventpact_mapping::ddl::trace::Term;
+use eventpact_model::database::ColumnType;
+use eventpact_model::database::lineage::Names;
+use eventpact_model::plan::types::is_number;
+use eventpact_model::plan::{Expr, ExprKind, Mapping, Operator, RelationId, Value};
+use eventpact_model::schema::{Contract, Field, Shape, Type};
+
+/// Its columns are identities among `names`.
+pub fn of(expr: &Expr, mapping: &Mapping, names: &Names) -> Term {
+    let mut operands = Vec::from_iter(expr.operands().into_iter().map(|it| of(it, mapping, names)));
+    let name = match &expr.kind {
+        ExprKind::Column(column) => {
+            return identity(mapping, names, column)
+                .map_or(Term::call(Term::UNKNOWN, []), Term::Column);
+        }
+        ExprKind::Null => return Term::Null,
+        ExprKind::Literal(text) if expr.ty == ColumnType::Bool => {
+            return Term::Bool(text == "true");
+        }
+        ExprKind::Literal(text) if is_number(&expr.ty) => return Term::Number(text.clone()),
+        ExprKind::Literal(text) => return Term::Text(text.clone()),
+        ExprKind::Cast(_) => return Term::Cast(operands.remove(0).into(), expr.ty.clone()),
+        ExprKind::Case { subject, .. } => {
+            if let Some(subject) = subject.as_ref().map(|_| operands.remove(0)) {
+                operands
+                    .chunks_exact_mut(2)
+                    .for_each(|arm| arm[0] = Term::call("=", [subject.clone(), arm[0].clone()]));
+            }
+            "case".into()
+        }
+        ExprKind::Negate(_) => {
+            return Term::call("-", [Term::Number("0".into()), operands.remove(0)]);
+        }
+        ExprKind::Not(_) => "not".into(),
+        ExprKind::IsNull(_) => "is null".into(),
+        ExprKind::Binary(_, Operator::Distinct, _) => "distinct".into(),
+        ExprKind::Binary(_, operator, _) => operator.to_string(),
+        ExprKind::In(..) => "in".into(),
+        ExprKind::Between { .. } => "between".into(),
+        ExprKind::Call(function, _) => function.to_string(),
+        _ => Term::UNKNOWN.into(),
+    };
+    Term::call(&name, operands)
+}
+
+/// An expression that helps to fill a field.
+pub struct Filler<'a> {
+    pub path: String,
+    /// The root or the child for each of whose rows it is evaluated.
+    pub scope: RelationId,
+    pub expr: &'a Expr,
+    /// The field whose value it is, if it is one.
+    pub field: Option<&'a Field>,
+}
+
+pub fn fillers<'a>(mapping: &'a Mapping, contract: &'a Contract) -> Vec<Filler<'a>> {
+    let (mut found, mut pending) =
+        (Vec::new(), vec![(&mapping.query.value, String::new(), RelationId::ROOT)]);
+    while let Some((value, path, scope)) = pending.pop() {
+        let steps = contract.follow(&path).unwrap_or_default();
+        let field = steps.last().and_then(|(holder, name, _)| contract.types[*holder].field(name));
+        let mut add =
+            |expr, scope, field| found.push(Filler { path: path.clone(), scope, expr, field });
+        match value {
+            Value::Scalar { value, .. } => add(value, scope, field),
+            Value::Aggregate { rows, value, .. } => add(value, *rows, None),
+            Value::Array { array, .. } => add(array, scope, None),
+            Value::List { rows, order, element } => {
+                order.iter().for_each(|order| add(&order.by, *rows, None));
+                pending.push((element, path, *rows));
+            }
+            Value::Map { rows, key, value } => {
+                add(key, *rows, None);
+                pending.push((value, path, *rows));
+            }
+            Value::Record { fields: members, .. } | Value::Union { branches: members } => {
+                if let Value::Record { present: Some(present), .. } = value {
+                    add(present, scope, None);
+                }
+                let below = |name: &str| {
+                    if path.is_empty() { name.into() } else { format!("{path}.{name}") }
+                };
+                pending.extend(members.iter().map(|(name, value)| (value, below(name), scope)));
+            }
+            Value::Constant(_) | Value::Null | Value::Reason | Value::Copy(_) => {}
+        }
+    }
+    found
+}
+
+/// What a value must meet to be published in this field.
+pub fn constraints(value: &Term, field: &Field, contract: &Contract) -> Vec<Term> {
+    let number = |json: &serde_json::Value| {
+        Term::Number(json.as_str().map_or_else(|| json.to_string(), Into::into))
+    };
+    let test = |name: &str, other: Term| Term::call(name, [value.clone(), other]);
+    let mut tests = Vec::from_iter(field.min.iter().map(|min| test(">=", number(min))));
+    tests.extend(field.max.iter().map(|max| test("<=", number(max))));
+    tests.extend(field.pattern.iter().map(|pattern| test("~", Term::Text(pattern.clone()))));
+    let length = |most: u32| {
+        Term::call("<=", [Term::call("length", [value.clone()]), Term::Number(most.to_string())])
+    };
+    tests.extend(field.max_length.map(length));
+    if let Some(Shape::Enum { symbols, .. }) =
+        Type::named(&field.ty).map(|name| &contract.types[name].shape)
+    {
+        let symbols = symbols.iter().map(|symbol| Term::Text(symbol.name.clone()));
+        tests.push(Term::call("in", [value.clone()].into_iter().chain(symbols)));
+    }
+    tests
+}

@@ -45,6 +45,10 @@ serve_postgres() {
 
 install_for_postgres() { [[ -n ${POSTGRES_BIN-} || -x $(debian_postgres)/initdb ]] || install_packages postgresql; }
 
+obstacle_postgres() {
+  [[ $1 != *on_version_18 || $("$postgres_bin/postgres" --version) =~ \ (1[89]|[2-9][0-9]) ]] || echo 'it needs PostgreSQL 18'
+}
+
 provide_postgres() {
   install_for_postgres
   serve_postgres "${POSTGRES_BIN:-$(debian_postgres)}"

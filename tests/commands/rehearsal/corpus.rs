@@ -35,7 +35,13 @@ mod on_postgres {
     #[test]
     #[ignore = "needs PostgreSQL and the corpus: tests/run postgres"]
     fn the_tables_are_filled() {
-        super::fills("postgres", &["chinook", "sakila", "pagila"]);
+        super::fills("postgres", &["chinook", "sakila"]);
+    }
+
+    #[test]
+    #[ignore = "needs PostgreSQL 18 and the corpus: tests/run postgres-newest"]
+    fn pagila_is_filled_on_version_18() {
+        super::fills("postgres", &["pagila"]);
     }
 }
 

@@ -78,7 +78,8 @@ impl Kind<'_> {
         use ColumnType::*;
         if let Some((least, most, scale)) = self.range() {
             let scale = if matches!(self.ty, Decimal(None)) { 2 } else { scale };
-            let highest = most.min(if is_key { 99_999 } else { 999 } * 10i128.pow(scale));
+            let usual = if is_key || least > 0 { 99_999 } else { 999 };
+            let highest = most.min(usual * 10i128.pow(scale));
             let units = random.i128((highest / 10).max(least).max(1)..=highest);
             return Value::Number(Number::new(
                 units - i128::from(units % 10 == 0 && highest > 200),

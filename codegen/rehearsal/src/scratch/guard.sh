@@ -33,16 +33,13 @@ serve() {
 
 read -r _
 trap '' TERM
-if [ ! -s pid ]; then
-  kill -TERM 0
-elif [ ! -e ended ]; then
-  # PostgreSQL must end its children and free its shared memory.
-  if [ "$dialect" = postgres ]; then kill -QUIT "$(cat pid)"; else kill -KILL "$(cat pid)"; fi
-fi
-wait
-cd /
-# An installer that was stopped may write a moment longer.
-for _ in 1 2 3 4 5; do
-  rm -rf "$folder" && break
-  sleep 1
+# PostgreSQL must end its children and free its shared memory. It ignores the signal while it starts.
+if [ "$dialect" = postgres ]; then signal=QUIT; else signal=KILL; fi
+[ -s pid ] || kill -TERM 0
+while [ ! -e ended ] && kill "-$signal" "$(cat pid)"; do
+  sleep 0.05 || sleep 1
 done
+wait
+# An installer that was stopped may write a moment longer.
+rm -rf ./* || { sleep 2 && rm -rf ./*; }
+cd / && rmdir "$folder"

@@ -23,6 +23,8 @@ const HINTS: [(&str, &[&str]); 4] = [
 #[derive(Default)]
 pub struct Search {
     pub limits: Limits,
+    /// Why a table has no made-up rows, which explains whatever is then not covered.
+    pub emptied: Option<Outcome>,
     attempts: usize,
 }
 
@@ -92,36 +94,29 @@ impl Search {
             all.clone(),
         ];
         tiers.dedup();
-        let mut needs_rows = None;
+        let has_own_rows = loaded.rows.iter().flatten().any(|row| !row.is_made_up);
+        let message = trial.discreet(&failure.refusal.message, has_own_rows);
+        let on_rows = Outcome::not_rehearsed(
+            format!("the migration fails on the made-up rows: {message}"),
+            format!("add a constraint that says what the rows are like, or such rows to {SEEDS_FILE}"),
+        );
+        let mut needs_rows = false;
         for candidates in tiers.into_iter().chain([tables.clone()]).filter(|it| !it.is_empty()) {
-            if self.attempts < MOST_ATTEMPTS
-                && self.passes(trial, server, failure.step, &candidates).await?
-            {
+            if self.attempts < MOST_ATTEMPTS && self.passes(trial, server, failure.step, &candidates).await? {
                 let fewest = self.fewest(trial, server, failure.step, candidates).await?;
+                if matches!(fewest[..], [Trait::Rows(_), ..]) {
+                    self.emptied = Some(on_rows.at(&step.at));
+                }
                 self.limits.banned.extend(fewest);
                 return Ok(());
             }
-            if needs_rows.is_none()
-                && !*needs_rows.insert(self.passes(trial, server, failure.step, &tables).await?)
-            {
-                break;
+            needs_rows = needs_rows || self.passes(trial, server, failure.step, &tables).await?;
+            if !needs_rows {
+                let why = format!("the migration fails: {message}");
+                return Err(Outcome::not_rehearsed(why, "correct the statement, or what it needs").at(&step.at));
             }
         }
-        let has_own_rows = loaded.rows.iter().flatten().any(|row| !row.is_made_up);
-        let message = trial.discreet(&failure.refusal.message, has_own_rows);
-        let outcome = match needs_rows {
-            Some(true) => Outcome::not_rehearsed(
-                format!("the migration fails on the made-up rows: {message}"),
-                format!(
-                    "add a constraint that says what the rows are like, or such rows to {SEEDS_FILE}"
-                ),
-            ),
-            _ => Outcome::not_rehearsed(
-                format!("the migration fails: {message}"),
-                "correct the statement, or what it needs",
-            ),
-        };
-        Err(outcome.at(&step.at))
+        Err(on_rows.at(&step.at))
     }
 
     /// Finds one culprit after another, each as the last of the shortest list that passes.

@@ -150,7 +150,8 @@ impl<'a> Trial<'a> {
         let mut search = limits::Search::default();
         loop {
             match self.attempt(server, &search.limits, focus).await {
-                Ok(outcome) | Err(Stop::Other(outcome)) => return outcome,
+                Err(Stop::Other(outcome)) => return search.emptied.unwrap_or(outcome),
+                Ok(outcome) => return outcome,
                 Err(Stop::Rows(failure, loaded)) => {
                     if let Err(outcome) = search.get_past(self, server, &failure, &loaded).await {
                         return outcome;

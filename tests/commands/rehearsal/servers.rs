@@ -35,7 +35,7 @@ fn spawn(command: &mut Command) -> Child {
 fn a_private_server_leaves_nothing(dialect: &'static str, client: &str, sleep: &str) {
     use std::os::unix::fs::PermissionsExt;
     let (change, temporary) = (Change::of_shop(dialect), Scratch::empty());
-    std::fs::set_permissions(temporary.root(), std::fs::Permissions::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(temporary.root(), std::fs::Permissions::from_mode(0o1777)).unwrap();
     let programs = std::path::PathBuf::from(eventpact_tests::servers::provided(client));
     let path =
         format!("{}:{}", programs.parent().unwrap().display(), std::env::var("PATH").unwrap());

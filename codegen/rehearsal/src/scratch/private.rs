@@ -79,13 +79,15 @@ fn programs(dialect: Dialect) -> Result<[PathBuf; 2]> {
 }
 
 fn remove_abandoned(parent: &Path) {
-    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        let is_free =
-            || File::open(entry.path().join("lock")).is_ok_and(|lock| lock.try_lock().is_ok());
-        let is_folder = entry.file_type().is_ok_and(|it| it.is_dir());
-        if is_folder && entry.file_name().to_string_lossy().starts_with(PREFIX) && is_free() {
-            fs::remove_dir_all(entry.path()).ok();
-        }
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+    for entry in entries.filter(|it| it.file_name().to_string_lossy().starts_with(PREFIX)) {
+        let Some(folder) = entry.metadata().ok().filter(|it| it.is_dir()) else { continue };
+        let is_old = folder.modified().is_ok_and(|it| it.elapsed().is_ok_and(|it| it > PATIENCE));
+        match File::open(entry.path().join("lock")) {
+            Ok(lock) if lock.try_lock().is_ok() => fs::remove_dir_all(entry.path()).ok(),
+            Err(_) if is_old => fs::remove_dir(entry.path()).ok(),
+            _ => None,
+        };
     }
 }
 
@@ -158,5 +160,7 @@ impl Drop for Private {
     fn drop(&mut self) {
         // Waiting closes the shell's input.
         self.guard.wait().ok();
+        // The shell's user may empty the folder, but not remove it from root's.
+        fs::remove_dir_all(&self.folder).ok();
     }
 }

@@ -12,7 +12,16 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
+    # For rehearsals. Use the version and the extensions of your real database.
+    services:
+      postgres:
+        image: postgres:17
+        env:
+          POSTGRES_HOST_AUTH_METHOD: trust
+        ports: ["5432:5432"]
+        options: --health-cmd "pg_isready -h 127.0.0.1" --health-interval 2s --health-retries 30
     env:
+      EVENTPACT_SCRATCH_URL: postgres://postgres@127.0.0.1:5432
       BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
       EVENTPACT_GIT: ${{ vars.EVENTPACT_GIT }}
       EVENTPACT_REV: ${{ vars.EVENTPACT_REV }}

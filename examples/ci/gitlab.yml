@@ -3,7 +3,11 @@ contracts:
   image: rust:1
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  # For rehearsals. Use the version and the extensions of your real database.
+  services: ["postgres:17"]
   variables:
+    POSTGRES_HOST_AUTH_METHOD: trust
+    EVENTPACT_SCRATCH_URL: postgres://postgres@postgres:5432
     GIT_DEPTH: "0"
   cache:
     key: eventpact-$EVENTPACT_REV

@@ -1,7 +1,7 @@
 //! Explicit casts, to a type as SQL or the contract names it.
 
 use super::{Typer, literal, refused};
-use crate::planner::{Refusal, refusal};
+use crate::planner::{Planner, Refusal, refusal};
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::diagnostic::Diagnostic;
 use eventpact_model::plan::types::{
@@ -73,6 +73,29 @@ pub fn whole_cast(value: Expr, ty: &ColumnType, dialect: Dialect) -> Result<Expr
     Ok(convert(value, ty))
 }
 
+impl Planner<'_> {
+    fn is_money(&self, value: &Expr) -> bool {
+        let ExprKind::Column(own) = &value.kind else { return false };
+        let stored = self.relation(own.relation).table.column(&own.column, true);
+        self.dialect() == Dialect::Postgres
+            && stored.is_some_and(|it| it.ty == ColumnType::Other && it.declared == "money")
+    }
+
+    /// What a cast to `ty` starts from. PostgreSQL's `money` becomes a number only by way of `numeric`.
+    pub fn cast_operand(&self, value: Expr, ty: &ColumnType) -> Result<Expr, Refusal> {
+        match &value.kind {
+            _ if !is_number(ty) => Ok(value),
+            ExprKind::Cast(inner) if is_text(&value.ty) && self.is_money(inner) => Err(refusal(
+                "type-mismatch",
+                "the text of `money` has a currency sign, so it is never a number",
+                "cast the column itself to the number",
+            )),
+            _ if self.is_money(&value) => Ok(convert(value, &ColumnType::Decimal(Some((19, 2))))),
+            _ => Ok(value),
+        }
+    }
+}
+
 impl Typer<'_, '_> {
     pub fn cast(&mut self, value: Expr, name: &str, node: &ast::Expr) -> Option<Expr> {
         let dialect = self.dialect();
@@ -83,7 +106,8 @@ impl Typer<'_, '_> {
                 Expr::strict(kind, column_type(&Type::TimestampMillis))
             })
         } else {
-            self.cast_type(name).and_then(|ty| whole_cast(value, &ty, dialect))
+            self.cast_type(name)
+                .and_then(|ty| whole_cast(self.planner.cast_operand(value, &ty)?, &ty, dialect))
         };
         self.judge(node, cast)
     }

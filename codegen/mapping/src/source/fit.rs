@@ -73,7 +73,8 @@ impl Planner<'_> {
                     .help(format!("to accept that, {cast}"))
             }
             Fit::Unlike => {
-                let help = match whole_cast(value.clone(), &target, self.dialect()) {
+                let operand = self.cast_operand(value.clone(), &target);
+                let help = match operand.and_then(|it| whole_cast(it, &target, self.dialect())) {
                     Ok(_) if !matches!(declared, Type::Fixed(_)) => {
                         format!("if you mean to convert it, {cast}")
                     }

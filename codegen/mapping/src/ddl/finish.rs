@@ -141,6 +141,7 @@ impl Names<'_> {
             }),
             conflicts: unique.map(|c| c.conflict.clone()).collect(),
             indexes: distinct(&|c| c.is_index() && !c.partial),
+            sparse_indexes: relation.constraints.iter().filter_map(Constraint::sparse).collect(),
             primary_key,
             foreign_keys: relation.constraints.iter().filter_map(|c| self.foreign_key(c)).collect(),
             partitioned: relation.partitioned,

@@ -84,6 +84,7 @@ fn as_table(contract: &Contract, named: &Span) -> Table {
         unique_keys: Vec::new(),
         conflicts: Vec::new(),
         indexes: Vec::new(),
+        sparse_indexes: Vec::new(),
         foreign_keys: Vec::new(),
         partitioned: false,
         partition_of: None,

@@ -91,6 +91,8 @@ pub struct Table {
     pub conflicts: Vec<Conflict>,
     /// The leading plain columns of every index that covers all rows, keys included.
     pub indexes: Vec<Vec<String>>,
+    /// The same for each index that leaves out only nulls, with the columns that it needs to be present.
+    pub sparse_indexes: Vec<(Vec<String>, Vec<String>)>,
     pub foreign_keys: Vec<ForeignKey>,
     pub partitioned: bool,
     pub partition_of: Option<TableName>,

@@ -28,6 +28,8 @@ pub struct Constraint {
     pub uses: Vec<String>,
     /// It leaves rows out, or cannot find a row by its value.
     pub partial: bool,
+    /// Where its condition only asks for some of its parts not to be null, their places.
+    pub present: Option<Vec<usize>>,
     /// Its parts and condition as SQLite would compare them.
     pub conflict: Conflict,
     /// Made by `CREATE INDEX`.
@@ -51,6 +53,7 @@ impl Constraint {
             labels: columns,
             uses: Vec::new(),
             partial: false,
+            present: None,
             standalone: false,
             implicit: false,
             target: None,
@@ -71,9 +74,35 @@ impl Constraint {
         self.role <= Role::Unique && !self.partial && self.parts.iter().all(Option::is_some)
     }
 
+    /// The columns of an index that leaves out only nulls, and those of them that must be present.
+    pub fn sparse(&self) -> Option<(Vec<String>, Vec<String>)> {
+        let present = self.present.as_ref()?.iter().map(|place| self.parts.get(*place)?.clone());
+        Some((self.columns(), present.collect::<Option<_>>()?))
+    }
+
+    /// Reads a condition such as `(a IS NOT NULL) AND b IS NOT NULL`. Brackets make no difference among `AND`s.
+    fn present_parts(&self, mut condition: Cursor) -> Option<Vec<usize>> {
+        let (mut places, dialect) = (Vec::new(), condition.dialect);
+        loop {
+            while condition.eat("(") {}
+            let name = condition.qualified().ok()?.name;
+            let is_it =
+                |part: &Option<String>| part.as_ref().is_some_and(|it| dialect.same(it, &name));
+            places.push(self.parts.iter().position(is_it)?);
+            condition.eat_any("IS NOT NULL|NOTNULL|NOT NULL")?;
+            while condition.eat(")") {}
+            if !condition.eat("AND") {
+                return condition.is_empty().then_some(places);
+            }
+        }
+    }
+
     /// Reads `(a, lower(b) DESC) INCLUDE (c) WHERE d` and the options among them.
     pub fn read_parts(&mut self, cursor: &mut Cursor) -> Outcome {
-        for part in cursor.group()?.items() {
+        for mut part in cursor.group()?.items() {
+            if self.role == Role::Foreign {
+                skip_period(&mut part);
+            }
             let (column, label) = read_part(part)?;
             if column.is_none() {
                 self.uses.extend(part.mentioned());
@@ -91,10 +120,18 @@ impl Constraint {
         let mut options = *cursor;
         if options.find("WHERE") {
             self.partial = true;
+            self.present = self.present_parts(options);
             self.conflict.filter = pieces(options);
             self.uses.extend(options.mentioned());
         }
         Ok(())
+    }
+}
+
+/// A temporal foreign key has `PERIOD` before its last column. The word can also be a column's own name.
+fn skip_period(part: &mut Cursor) {
+    if part.dialect == Dialect::Postgres && part.tokens.len() == 2 {
+        part.eat("PERIOD");
     }
 }
 
@@ -200,11 +237,17 @@ pub fn read_target(cursor: &mut Cursor) -> Outcome<ForeignKey> {
     let mut key = ForeignKey {
         columns: Vec::new(),
         table: cursor.qualified()?,
-        references: if cursor.sees("(") { cursor.names()? } else { Vec::new() },
+        references: Vec::new(),
         acts_on_delete: false,
         acts_on_update: false,
         deletes: false,
     };
+    if cursor.sees("(") {
+        for mut item in cursor.group()?.items() {
+            skip_period(&mut item);
+            key.references.push(item.name()?);
+        }
+    }
     while let Some(clause) = cursor.eat_any("ON DELETE|ON UPDATE|MATCH") {
         key.deletes |= clause == "ON DELETE" && cursor.sees("CASCADE");
         let acts = cursor.eat("CASCADE|SET NULL|SET DEFAULT");

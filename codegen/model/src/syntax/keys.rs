@@ -103,8 +103,16 @@ sections! {
     DATABASE "`database`" [
         required("dialect", Words(|| vec!["postgres", "mysql", "mariadb", "sqlite"]), "The database engine."),
         key("ddl", TextList, "Dump files and migration folders, relative to the project."),
+        key("migrate", Keys(&MIGRATE), "How your migration tool is run on a scratch database, for the snapshot and for rehearsals."),
         key("tables", Named(&Keys(&FIGURES)), "What the DDL cannot tell about each table."),
         key("outbox", Keys(&OUTBOX), "Where events are written, and how long they stay."),
+    ]
+    MIGRATE "`migrate`" [
+        required("command", Text, "A shell command that brings the database in DATABASE_URL up to date."),
+        required("migrations", TextList, "The folders and files that decide what it does, relative to the project. `*` and `**` match names and folders."),
+        key("folder", Text, "Where it runs, relative to the project. Default: the project's folder."),
+        key("env", TextList, "The environment variables that it gets, besides PATH, HOME and the like."),
+        key("extensions", TextList, "PostgreSQL extensions that only a superuser may create. They are created before it runs."),
     ]
     FIGURES "a table" [key("rows", Count, "How many rows it has."), key("writes_per_day", Count, "How often it changes.")]
     OUTBOX "`outbox`" [

@@ -112,12 +112,11 @@ impl Database {
         if alike.len() > 1 {
             return error.help(format!("say which one you mean: {}", quoted(alike)));
         }
-        if self.views.iter().any(named) {
-            return error
-                .note(format!("`{name}` is a view, and no trigger can follow a view's rows"))
-                .help("map the tables that the view reads");
+        if self.views.iter().any(|view| named(&view.name)) {
+            return error.note(format!("`{name}` is a view")).help("name a table that it reads");
         }
-        let error = error.suggest(name, self.tables.iter().map(|table| table.id().to_string()));
+        let views = self.views.iter().map(|view| view.name.to_string());
+        let error = error.suggest(name, self.tables.iter().map(|it| it.id().to_string()).chain(views));
         let unread = self
             .unsupported
             .iter()

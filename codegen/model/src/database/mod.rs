@@ -1,10 +1,12 @@
 //! Tables as the DDL leaves them.
 
+mod definitions;
 pub mod history;
 pub mod lineage;
 mod lookup;
 mod names;
 
+pub use definitions::{Function, View, ViewInput};
 pub use history::{Former, Procedural, Unsupported};
 pub use lookup::same_letters;
 pub use names::{find_table, name_parts};
@@ -69,7 +71,11 @@ pub struct Database {
     pub dialect: Dialect,
     /// Base tables, partitions included. Views are not.
     pub tables: Vec<Table>,
-    pub views: Vec<TableName>,
+    pub views: Vec<View>,
+    /// On PostgreSQL, like the next.
+    pub functions: Vec<Function>,
+    /// Each with the schema that holds its functions.
+    pub extensions: Vec<TableName>,
     /// Statements that were not understood, in the order of the DDL.
     pub unsupported: Vec<Unsupported>,
     pub former_tables: Vec<Former<TableName>>,
@@ -153,6 +159,8 @@ pub enum ColumnType {
         instant: bool,
         precision: u8,
     },
+    /// Only of a computed value. A column of intervals is `Other`, until an expression reads it.
+    Interval,
     Json,
     /// MySQL's enums have no name.
     Enum {

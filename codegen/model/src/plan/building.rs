@@ -58,9 +58,8 @@ impl Expr {
                 Nulls::First => arguments[0].needed_columns(),
                 Nulls::Skipped => Vec::new(),
             },
-            Binary(_, And | Or | Distinct, _) | IsNull(_) | Case { .. } | Aggregate { .. } => {
-                Vec::new()
-            }
+            Binary(_, And | Or | Distinct, _) | IsNull(_) | Case { .. } | Routine(..) => Vec::new(),
+            Aggregate { .. } | Collect(_) | Subquery(_) => Vec::new(),
             _ => self.operands().into_iter().flat_map(Self::needed_columns).collect(),
         }
     }

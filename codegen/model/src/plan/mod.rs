@@ -9,7 +9,7 @@ pub mod types;
 pub use building::digits;
 pub use canonical::Canonical;
 pub use eventpact_wire::plan::{
-    Aggregate, Function, Nulls, Operator, Parameter, Portable, Signature, Typing, Unit,
+    Aggregate, Function, Nulls, Operator, Parameter, Signature, Take, Typing, Unit,
 };
 pub use expr::*;
 pub use mapping::*;

@@ -51,6 +51,7 @@ pub fn describe(ty: &ColumnType) -> String {
         Time { .. } => "time".into(),
         Timestamp { instant: true, .. } => "a timestamp with a time zone".into(),
         Timestamp { instant: false, .. } => "a timestamp without a time zone".into(),
+        Interval => "an interval".into(),
         Json => "JSON".into(),
         Enum { .. } => "an enum".into(),
         Array(element) => format!("an array of {}", describe(element)),
@@ -138,6 +139,7 @@ pub fn common(a: &ColumnType, b: &ColumnType) -> Option<ColumnType> {
         }
         _ if is_text(a) && is_text(b) => TEXT,
         (Bytes { .. }, Bytes { .. }) => Bytes { fixed_length: None },
+        (Array(a), Array(b)) => Array(common(a, b)?.into()),
         (Time { precision: a }, Time { precision: b }) => Time { precision: *a.max(b) },
         (Timestamp { instant, precision: a }, Timestamp { instant: other, precision: b })
             if instant == other =>

@@ -104,6 +104,7 @@ sections! {
         required("dialect", Words(|| vec!["postgres", "mysql", "mariadb", "sqlite"]), "The database engine."),
         key("ddl", TextList, "Dump files and migration folders, relative to the project."),
         key("migrate", Keys(&MIGRATE), "How your migration tool is run on a scratch database, for the snapshot and for rehearsals."),
+        key("functions", TextList, "Immutable PostgreSQL functions that the DDL does not show, as in `slug(text) returns text`."),
         key("tables", Named(&Keys(&FIGURES)), "What the DDL cannot tell about each table."),
         key("outbox", Keys(&OUTBOX), "Where events are written, and how long they stay."),
     ]
@@ -229,6 +230,7 @@ sections! {
     JOIN "a join" [
         required("match", Text, "Equalities joined by `and`."),
         key("optional", Flag, "Makes it a left join."),
+        key("many", Flag, "In a nested source: it may find several rows, and each of them counts."),
         key("table", Text, "The table, where it differs from the alias."),
         key("contract", Text, "In a source from streams: the fact contract, where it differs from the alias."),
     ]
@@ -241,6 +243,7 @@ sections! {
         key("select", Named(&Either(&Text, &Keys(&NESTED))), SELECT_DOC),
         key("key", Text, "A map's key."),
         key("value", Either(&Text, &Keys(&NESTED)), "An element, a map's value, or an aggregate."),
-        key("order_by", TextList, "A list's order. Default: the child's primary key."),
+        key("order_by", TextList, "A list's order, and which rows `limit` keeps. Default: the child's primary key."),
+        key("limit", Count, "Keeps only the first rows. With 1, the row can fill a record or a scalar."),
     ]
 }

@@ -92,6 +92,7 @@ pub struct Join {
     pub target: Option<Text>,
     pub condition: Text,
     pub optional: bool,
+    pub many: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -120,6 +121,7 @@ pub struct Nested {
     pub value: Option<Selected>,
     /// Each may end in `asc` or `desc`.
     pub order_by: Vec<Text>,
+    pub limit: Option<Spanned<u32>>,
 }
 
 /// `None` after any error in it: the plan would take each missing part for a second mistake.
@@ -182,6 +184,7 @@ fn joins(keys: &Keys, from_streams: bool, diagnostics: &mut Diagnostics) -> Vec<
                 target: None,
                 condition: node.sql(diagnostics)?,
                 optional: false,
+                many: false,
             });
         }
         let keys = node.section(&JOIN, diagnostics)?;
@@ -190,6 +193,7 @@ fn joins(keys: &Keys, from_streams: bool, diagnostics: &mut Diagnostics) -> Vec<
             alias,
             target: keys.text(target, diagnostics),
             optional: keys.flag("optional", diagnostics).unwrap_or(false),
+            many: keys.flag("many", diagnostics).unwrap_or(false),
             condition: keys.sql("match", diagnostics)?,
         })
     };
@@ -224,5 +228,7 @@ fn selected(node: &Node, from_streams: bool, diagnostics: &mut Diagnostics) -> O
         key: keys.sql("key", diagnostics),
         value: keys.get("value").and_then(|node| selected(node, from_streams, diagnostics)),
         order_by: order.iter().filter_map(|item| item.sql(diagnostics)).collect(),
+        limit: (keys.count("limit", 1, diagnostics).zip(keys.entry("limit")))
+            .map(|(value, (key, _))| Spanned { value, span: key.span.clone() }),
     })))
 }

@@ -69,6 +69,10 @@ pub static GROUPS: &[Group] = &[
         ("unmapped-field", "A field has no value in `select`, and no column of its name."),
         ("unsupported-expression", "An expression uses SQL that mappings do not have."),
     ]),
+    ("Tests", "rehearsals.md", &[
+        ("invalid-test", "A test names no mapped contract, or the database refuses its rows or statements."),
+        ("test-failed", "A mapping gives other events than its test expects."),
+    ]),
     ("Builds and commands", "commands.md", &[
         ("base-invalid", "The base has errors of its own, so parts of it are compared by their locks alone."),
         ("base-unreadable", "The project is in a git repository that git cannot read, so the lock was not compared with the committed one."),

@@ -200,14 +200,14 @@ fn a_waiver_lasts_through_a_migration_and_ends_with_the_value_that_it_was_for() 
         project
     };
     let renamed = changed("right(email", "RIGHT(person.mail");
-    renamed.write("schema.sql", TABLES.replace("email", "mail"));
+    renamed.write("schema.sql", format!("{TABLES}ALTER TABLE person RENAME email TO mail;"));
     renamed.edit("person.yaml", "email: email}}", "email: mail}}\n    email: mail");
     check_against(&renamed, &base).exits(0);
     for value in ["email", "right(email, 30)", "right(phone, 3)"] {
         let project = changed("right(email, 3)", value);
         check_against(&project, &base).exits(1).says("a new `reason`");
         project.edit(OTHER, "Agreed.", "Agreed again.");
-        check_against(&project, &base).exits(0);
+        assert_eq!(errors(&check_against(&project, &base)), ["not-rehearsed other@1 "]);
     }
     checked(&changed("right(email, 3)", "nick")).exits(0).says("waiver-unused");
     checked(&changed("path: x, ", "")).exits(1).says("needs a `path`");
@@ -219,7 +219,8 @@ fn a_marked_field_cannot_be_swapped_for_an_unmarked_one() {
     let project = with_other(OWN, "optional<string>", "phone");
     project.edit("person.yaml", "case when active then phone end", "null");
     checked(&project).exits(0);
-    assert_eq!(errors(&check_against(&project, &base)), ["pii-unmarked other@1 x"]);
+    let found = errors(&check_against(&project, &base));
+    assert_eq!(found, ["pii-unmarked other@1 x", "not-rehearsed person@1 "]);
 }
 
 #[test]
@@ -257,7 +258,7 @@ fn a_new_version_a_released_draft_and_a_renamed_column_spread_it_too() {
     let project = with_other(OWN, "optional<string>", "mobile");
     project.edit(OTHER, GUARDED, "");
     project.edit(OTHER, "x: {type:", "x: {pii: true, type:");
-    project.edit("schema.sql", "phone", "mobile");
+    project.write("schema.sql", format!("{TABLES}ALTER TABLE person RENAME phone TO mobile;"));
     project.edit("person.yaml", "then phone", "then mobile");
     assert_eq!(errors(&check_against(&project, &base)), ["pii-spread other@1 x"]);
 }

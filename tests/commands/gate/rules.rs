@@ -89,7 +89,10 @@ const CASES: &[(&str, Edits, Edits, &str, Edits)] = &[
 ];
 
 /// These need more than an edit of one contract, and have their cases beside this file or with the migrations.
-const TESTED_ELSEWHERE: [&str; 11] = [
+const TESTED_ELSEWHERE: &[&str] = &[
+    "data-changed",
+    "not-rehearsed",
+    "rehearsed",
     "column-in-use",
     "contract-deleted",
     "lock-invalid",

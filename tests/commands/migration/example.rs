@@ -29,22 +29,47 @@ pub fn generated(project: &Scratch) -> Scratch {
     out
 }
 
-fn check(project: &Scratch) -> Outcome {
-    project.run(&["check", "--against", repository("contracts").to_str().unwrap()])
+fn check(project: &Scratch, server: &str) -> Outcome {
+    let base = repository("contracts");
+    project.run(&["check", "--against", base.to_str().unwrap(), "--scratch", server])
 }
 
 #[test]
 fn the_migration_alone_fails_at_both_files() {
-    check(&with_migration()).exits(1).says("item.yaml:13:3").says("migrations/002_drop.sql:4:1");
+    let report = check(&with_migration(), "none").exits(1);
+    report.says("item.yaml:13:3").says("migrations/002_drop.sql:4:1");
 }
 
 #[test]
-fn the_new_mapping_passes_with_the_notice_that_the_manual_shows() {
-    let manual = std::fs::read_to_string(repository("docs/refactoring.md")).unwrap();
-    let report = check(&with_mapping()).exits(0).says("no event will be sent again").text();
-    let said = report.lines().filter(|line| !line.contains("-->") && !line.starts_with("Checked"));
-    for line in said {
-        assert!(manual.contains(line), "docs/refactoring.md lacks {line:?}");
+fn the_new_mapping_needs_a_rehearsal() {
+    check(&with_mapping(), "none").exits(1).says("error[not-rehearsed]");
+}
+
+mod on_postgres {
+    use super::*;
+    use eventpact_tests::servers::provided;
+
+    #[test]
+    #[ignore = "needs PostgreSQL: tests/run postgres"]
+    fn the_reports_are_those_that_the_manual_shows() {
+        let manual = std::fs::read_to_string(repository("docs/refactoring.md")).unwrap();
+        let blocks = manual.split("```text\n").skip(1).filter_map(|it| it.split("```").next());
+        let (right, wrong) = (with_mapping(), with_mapping());
+        wrong.edit("migrations/001_expand.sql", "numeric(10, 2)", "numeric(8)");
+        let reports = [(wrong, 1), (right, 0)]
+            .map(|(project, status)| check(&project, &provided("POSTGRES")).exits(status).text());
+        assert_eq!(blocks.clone().count(), reports.len());
+        for (block, report) in blocks.zip(reports) {
+            for line in block.lines().filter(|it| !it.contains("-->") && !it.ends_with("...")) {
+                assert!(report.contains(line), "{line:?} is not in:\n{report}");
+            }
+        }
+    }
+
+    #[test]
+    #[ignore = "needs PostgreSQL: tests/run postgres"]
+    fn the_shops_own_tests_pass_before_the_move() {
+        shop().run(&["test", "--scratch", &provided("POSTGRES")]).exits(0).says("3 passed");
     }
 }
 

@@ -138,7 +138,7 @@ fn what_existing_rows_publish_may_be_sent_again() {
         ("", &[("item.name", "item.title")], "`name` is computed differently"),
         ("ALTER TABLE item DROP name;", &[("item.name", "item.title")], "`name` is computed differently"),
         ("ALTER TABLE item ADD alias text NOT NULL;", &[("item.name", "item.alias")], "`name` is computed differently"),
-        (renames, &[("item.name", "item.b")], "`name` is computed differently"),
+        (renames, &[("item.name", "item.b")], "`item.name` moved to `item.b`"),
         ("", &[("  join:\n", "  join:\n    offer: offer.item_id = item.id\n"), ("item.price", "offer.price")], "`price` is computed differently; the join `offer` is added"),
         ("", &[("maker: maker.name", "maker: brand.name")], "`maker` is computed differently"),
         // A migration that rewrites values fires no trigger.

@@ -21,6 +21,12 @@ fn check(base: &Scratch, project: &Scratch) -> Outcome {
     project.run(&["check", "--against", base.root().to_str().unwrap()])
 }
 
+/// Most of these migrations also change the data, which is another rule's matter.
+#[track_caller]
+fn engine_bears(outcome: Outcome) {
+    outcome.says("Checked 1 contract").never_says("column-in-use");
+}
+
 #[test]
 fn on_sqlite_the_gate_fails_exactly_the_migrations_that_the_engine_refuses() {
     let rebuild = "CREATE TABLE copy (id int NOT NULL PRIMARY KEY, m int NOT NULL);
@@ -39,9 +45,11 @@ fn on_sqlite_the_gate_fails_exactly_the_migrations_that_the_engine_refuses() {
             check(&site.project, &at(Engine::Sqlite, &format!("{TABLE}{migration}"), then));
         assert_eq!(site.session.attempt(migration).is_ok(), passes, "{migration}");
         match passes {
-            true => outcome.exits(0),
-            false => outcome.exits(1).says("column-in-use").says("3. drop the column in a later"),
-        };
+            true => engine_bears(outcome),
+            false => {
+                outcome.exits(1).says("column-in-use").says("3. drop the column in a later");
+            }
+        }
     }
 }
 
@@ -51,7 +59,7 @@ fn a_dump_shows_a_drop_and_a_rename() {
     let dump =
         |column: &str, then| at(Engine::Sqlite, &TABLE.replace(" n int NOT NULL,", column), then);
     check(&base, &dump("", "m")).exits(1).says("`t.n` is dropped");
-    check(&base, &dump(" k int NOT NULL,", "k")).exits(0);
+    engine_bears(check(&base, &dump(" k int NOT NULL,", "k")));
 }
 
 #[test]
@@ -65,8 +73,8 @@ fn on_mysql_only_a_column_that_is_dropped_and_added_fails() {
             .exits(1)
             .says("column-in-use")
             .says("before it is filled");
-        check(&base, &after(DROP, "m")).exits(0);
-        check(&base, &after(&renamed, "n")).exits(0);
+        engine_bears(check(&base, &after(DROP, "m")));
+        engine_bears(check(&base, &after(&renamed, "n")));
         check(&after("", "m"), &after(&again, "m")).exits(0);
         check(&after(&again, "n"), &after(&again, "n")).exits(0);
     }

@@ -34,6 +34,14 @@ pub fn tables(
         };
         return vec![Change { what, effect: Effect::Doubtful, paths: Vec::new() }];
     }
+    // The outbox knows by these columns which rows have had their event.
+    let mut keys = old.key.iter().zip(&new.key);
+    if new.append_only
+        && !(old.key.len() == new.key.len()
+            && keys.all(|(a, b)| comparison.same(&a.value, &b.value)))
+    {
+        comparison.stale(format!("the primary key of `{}` changed", now.id()));
+    }
     let mut changes = comparison.finish();
     let setting = |key: &str, was: &dyn ToString, now: &dyn ToString| Change {
         what: format!("`{key}` is `{}` instead of `{}`", now.to_string(), was.to_string()),

@@ -67,6 +67,8 @@ pub struct Doubt {
     pub rows: bool,
     /// The new statements that can write what the mapping reads.
     pub statements: Vec<Span>,
+    /// One that can insert into an append-only stream's table. A row that it deletes and inserts again looks the same.
+    pub insert: Option<Span>,
 }
 
 /// One contract on both sides of a change.
@@ -159,7 +161,13 @@ impl Doubt {
                 .filter_map(|name| identity(&lineage.after, relation.table.id(), name))
         });
         let read: IndexSet<_> = read.collect();
+        let root = lineage.after.table(&new.query.root().table.id());
+        let is_watched = |it: &_| lineage.before.table(&old.query.root().table.id()) == Some(*it);
+        let root = root.filter(|it| new.append_only && is_watched(it));
         for (at, writes) in &lineage.writes {
+            if root.is_some_and(|root| writes.anything || writes.tables.contains(&root)) {
+                self.insert.get_or_insert_with(|| at.clone());
+            }
             let mut touches = false;
             for relation in &old.query.relations {
                 for name in &relation.reads {

@@ -89,6 +89,11 @@ fn advice(name: &str, producer: Producer, earlier: Earlier) -> (&'static str, St
             (joined, "deploy the new joiner, which sends every key when it starts afresh".into())
         }
         Producer::Application => (sent, format!("run `eventpact db install --allow {name}`")),
+        Producer::Tables(mapping) if mapping.append_only => (
+            "no event will be sent again",
+            "drain, and run the new install.sql; it applies to the rows that have had no event yet"
+                .into(),
+        ),
         _ if earlier == Earlier::Stay => (sent, "run the new install.sql".into()),
         _ => (
             sent,

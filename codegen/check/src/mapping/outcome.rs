@@ -78,6 +78,14 @@ impl Assessment<'_> {
         let contract = &self.new.0.contract;
         let name = &contract.name;
         let affected = |fields: &[String]| self.affected(fields, settings);
+        let outcome = match (outcome, &self.doubt.insert) {
+            (Outcome::Equal { .. }, Some(at)) => Outcome::not_rehearsed(
+                "this statement may insert rows, and each would be an event, also one that replaces an equal row",
+                "leave the rows of an append-only stream's table alone",
+            )
+            .at(at),
+            (outcome, _) => outcome,
+        };
         let finding = match outcome {
             Outcome::Equal { covered, notes } => {
                 let message =

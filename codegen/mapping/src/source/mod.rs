@@ -1,6 +1,7 @@
 //! Plans a contract's `source`: what it reads, and how each field is filled. A source with an error gives no plan.
 
 mod fit;
+mod inserts;
 mod nested;
 mod reads;
 mod records;

@@ -57,7 +57,11 @@ fn trace(value: &Value, path: &str, relations: &[Relation], lineage: &mut Lineag
 
 impl Planner<'_> {
     /// `also` is read for a reason other than a field or a condition.
-    pub fn query(&mut self, fields: Fields, also: Option<&Expr>) -> Option<Query> {
+    pub fn query<'e>(
+        &mut self,
+        fields: Fields,
+        also: impl IntoIterator<Item = &'e Expr>,
+    ) -> Option<Query> {
         let value = Value::Record { present: None, fields: complete(fields)? };
         let mut relations = self.relations.clone();
         let mut lineage = Lineage::new();

@@ -1,4 +1,4 @@
-//! Plans a source that reads tables. Its key must identify one root row, since each key has one state.
+//! Plans a source that reads tables. A changelog's key must identify one root row, since each key has one state.
 
 use super::unique::{column_of, keys};
 use crate::planner::{Inputs, Planner, every};
@@ -6,7 +6,7 @@ use eventpact_model::database::{Database, Dialect};
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Span, quoted};
 use eventpact_model::plan::{ColumnRef, KeyField, Mapping, RelationId, Value};
 use eventpact_model::resolve::Entry;
-use eventpact_model::schema::{Key, Kind, Stream};
+use eventpact_model::schema::{Key, Stream};
 use eventpact_model::syntax::{Capture, OnViolation, Selection, TableSource};
 
 pub fn mapping(
@@ -26,40 +26,34 @@ impl Planner<'_> {
         let (capture, on_violation) = self.capture(source);
         self.open_root(&source.table, &source.joins, source.filter.as_ref())?;
         let fields = self.fields(&self.contract.record, &source.select, &source.table.span);
-        let key = self.key(&fields, &source.select);
+        let append_only = self.contract.stream == Stream::AppendOnly;
+        let key = match append_only {
+            true => self.row_key(&fields, source),
+            false => self.key(&fields, &source.select),
+        };
         Some(Mapping {
             contract: self.contract.reference(),
             capture,
             on_violation,
-            query: self.query(fields, None)?,
+            append_only,
+            query: self.query(fields, key.iter().flatten().map(|key| &key.value))?,
             key: key?,
             origin: source.span.clone(),
         })
     }
 
-    /// Rows are states that are replaced and deleted by key, and nothing else.
+    /// A changelog's events replace and delete by key, which a generated key cannot do.
     fn check_stream(&mut self, source: &Span) {
         let contract = self.contract;
-        let (key, cause, remedy) = if contract.kind == Kind::Delta {
-            ("kind", "a delta", "make it a `fact` or a `composite`")
-        } else if contract.stream != Stream::Changelog {
-            ("stream", "an append-only stream", "set `stream: changelog`")
-        } else if contract.key == Key::Generated {
-            (
-                "key",
-                "a contract with a generated key",
-                "make `key` the fields of the table's primary key",
-            )
-        } else {
-            return;
-        };
-        self.report(
-            Diagnostic::error("invalid-source", format!("{cause} cannot be filled from tables"))
-                .at(source)
-                .related(contract.origin(key), "declared here")
-                .note("a table holds the latest state of each row, so its events replace and delete by key")
-                .help(format!("{remedy}, or remove `source` and build the events in the application")),
-        );
+        if contract.stream == Stream::Changelog && contract.key == Key::Generated {
+            self.report(
+                Diagnostic::error("invalid-source", "a changelog with a generated key cannot be filled from tables")
+                    .at(source)
+                    .related(contract.origin("key"), "declared here")
+                    .note("a table holds the latest state of each row, so its events replace and delete by key")
+                    .help("make `key` the fields of the table's primary key, or write `stream: append_only` for one event for each inserted row"),
+            );
+        }
     }
 
     fn capture(&mut self, source: &TableSource) -> (Capture, OnViolation) {

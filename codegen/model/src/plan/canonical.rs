@@ -19,10 +19,11 @@ pub trait Canonical {
 impl Mapping {
     /// Changes with anything that can change an event. Positions, aliases and unread columns cannot.
     pub fn digest(&self) -> String {
-        let Self { capture, on_violation, key, query, contract: _, origin: _ } = self;
+        let Self { capture, on_violation, append_only, key, query, contract: _, origin: _ } = self;
         let Query { relations, value, lineage: _ } = query;
         let relations: Vec<String> = relations.iter().map(Relation::canonical).collect();
-        digest(&tuple("", &[capture, on_violation, key, value, &relations]))
+        let label = if *append_only { "AppendOnly" } else { "" };
+        digest(&tuple(label, &[capture, on_violation, key, value, &relations]))
     }
 }
 

@@ -33,7 +33,10 @@ pub struct Mapping {
     pub capture: Capture,
     /// Always `quarantine` unless `capture` is `commit` or `manual`.
     pub on_violation: OnViolation,
-    /// In the key's order. No two rows that pass the root's conditions share these columns, and none is null.
+    /// Each inserted root row is one event, and no other change is any.
+    pub append_only: bool,
+    /// In the key's order. No two rows that pass the root's conditions share these columns, and none is null. Under
+    /// `append_only` they are not the event's key but the table's, and each `field` is its column's name.
     pub key: Vec<KeyField>,
     pub query: Query,
     /// The `source` key.
@@ -52,7 +55,8 @@ impl Mapping {
             .iter()
             .map(|link| (link.column.clone(), link.parent_column.clone()))
             .unzip();
-        let back = self.capture.traces_changes().then_some((&self.query[parent].table, outer));
+        let is_traced = self.capture.traces_changes() && !self.append_only;
+        let back = is_traced.then_some((&self.query[parent].table, outer));
         [(&joined.table, own)].into_iter().chain(back).collect()
     }
 }

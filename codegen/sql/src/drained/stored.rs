@@ -17,8 +17,8 @@ use eventpact_model::schema::{Contract, Envelope, Kind, Shape};
 use eventpact_wire::plan::catalog::Expected;
 use eventpact_wire::plan::{self as drain, Operation, Type};
 
-/// As JSON. `all` are the installed contracts. `swept` says that a cascade can ask for recently read keys to be read again.
-pub fn plan(engine: Engine, captured: &Captured, all: &[&Entry], swept: bool) -> String {
+/// `all` are the installed contracts. `swept` says that a cascade can ask for recently read keys to be read again.
+pub fn plan(engine: Engine, captured: &Captured, all: &[&Entry], swept: bool) -> drain::Plan {
     let Captured { entry, mapping, .. } = *captured;
     let (contract, wire, query) = (&entry.contract, &entry.wire, &mapping.query);
     let cells = vec![Vec::new(); query.relations.len()];
@@ -61,7 +61,7 @@ pub fn plan(engine: Engine, captured: &Captured, all: &[&Entry], swept: bool) ->
     let own = reasons(contract);
     let others = all.iter().flat_map(|other| reasons(&other.contract)).filter(|r| !own.contains(r));
     let bodies = wire.bodies.iter().cloned().map(|body| (body.holder, body.field, body.record));
-    let plan: drain::Plan = drain::Plan {
+    drain::Plan {
         codec: descriptor(contract, wire),
         state: wire.state.clone(),
         envelope: contract.envelope != Envelope::None,
@@ -86,8 +86,7 @@ pub fn plan(engine: Engine, captured: &Captured, all: &[&Entry], swept: bool) ->
             known: captured.known.clone(),
             ranks_labels: writer.ranks_labels,
         },
-    };
-    serde_json::to_string(&plan).expect("every key in a plan is text")
+    }
 }
 
 fn compared(relation: RelationId, column: &str, of: &ColumnType) -> drain::Column {

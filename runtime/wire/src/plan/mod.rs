@@ -4,6 +4,7 @@
 //! order are that stored format: changing one needs a new [`LAYOUT`](crate::stored::LAYOUT).
 
 pub mod catalog;
+pub mod inserts;
 mod operations;
 
 pub use operations::*;

@@ -111,7 +111,7 @@ impl<'a> DrainedOutbox<'a> {
         entry: &'a Entry,
         mapping: &'a Mapping,
     ) -> String {
-        stored::plan(self.engine, &self.captured(database, entry, mapping), &[], false)
+        json(&stored::plan(self.engine, &self.captured(database, entry, mapping), &[], false))
     }
 
     /// The columns that the triggers name, by table.
@@ -189,7 +189,7 @@ impl<'a> DrainedOutbox<'a> {
         let mapping = own.map(|own| own.mapping);
         let all: Vec<&Entry> = captured.iter().map(|one| one.entry).collect();
         let swept = triggers.iter().any(|trigger| trigger.sweeps.contains(&reference.to_string()));
-        let plan = own.map(|own| stored::plan(self.engine, own, &all, swept));
+        let plan = own.map(|own| json(&stored::plan(self.engine, own, &all, swept)));
         let digests = SchemaDigests::of(contract, &entry.wire);
         let columns = [
             ("contract", Some(reference.to_string())),
@@ -252,6 +252,10 @@ impl<'a> DrainedOutbox<'a> {
         ];
         fill(template.trim_end(), &[parts, &always].concat())
     }
+}
+
+fn json(plan: &impl serde::Serialize) -> String {
+    serde_json::to_string(plan).expect("every key in a plan is text")
 }
 
 pub fn drop_trigger(name: &str) -> String {

@@ -14,7 +14,9 @@ use eventpact_model::plan::{Relation, RelationId};
 use eventpact_model::schema::Envelope;
 
 pub fn add(contract: &Mapped, script: &mut Script) {
-    row(contract, script);
+    let purpose = "Takes a key and a composite's reason, and returns the encoded fields if the key is in the stream.";
+    let rows = contract.printer.rows(RelationId::ROOT, of_key(contract));
+    row(contract, purpose, Vec::new(), &rows, script);
     keys(contract, script);
     contract.edges.edges.iter().for_each(|edge| follow(contract, edge, script));
 }
@@ -25,7 +27,7 @@ pub fn field_column(name: &str) -> String {
 }
 
 /// The condition that fails a query whose tables are no longer those that it was written for.
-fn guard(contract: &Mapped) -> String {
+pub fn guard(contract: &Mapped) -> String {
     contract.pg.call("is_linked", [contract.name()])
 }
 
@@ -52,7 +54,28 @@ fn key_values(
     columns.iter().zip(key::parts("$1", columns.len())).map(pair).collect()
 }
 
-fn row(contract: &Mapped, script: &mut Script) {
+/// The conditions for the root row that has the key `$1`.
+pub fn of_key(contract: &Mapped) -> Vec<String> {
+    let mut conditions: Vec<String> = key_values(contract, Postgres::read_or_null)
+        .into_iter()
+        .map(|(a, b)| infix("=", [a, b]))
+        .collect();
+    // A key that differs only in letter case is another key to Kafka.
+    if key_columns(contract).iter().any(|column| !equal_as_written(&column.ty, &column.ty)) {
+        conditions.push(infix("=", [&key_text(contract), "$1"]));
+    }
+    conditions.push(guard(contract));
+    conditions
+}
+
+/// The routine that encodes the fields of `rows`. `more` are further results, each with its type and its SQL.
+pub fn row(
+    contract: &Mapped,
+    purpose: &str,
+    more: Vec<(String, &'static str, String)>,
+    rows: &str,
+    script: &mut Script,
+) {
     let (pg, entry) = (contract.pg, contract.entry);
     let encoding = encoding::of(entry.contract.format, pg, &entry.wire.types);
     let (walk, state) = (contract.walk(&*encoding), &entry.wire.state);
@@ -77,31 +100,19 @@ fn row(contract: &Mapped, script: &mut Script) {
         columns.push((identifier("#claims"), "bytea[]", all));
     }
 
-    let mut conditions: Vec<String> = key_values(contract, Postgres::read_or_null)
-        .into_iter()
-        .map(|(a, b)| infix("=", [a, b]))
-        .collect();
-    // A key that differs only in letter case is another key to Kafka.
-    if key_columns(contract).iter().any(|column| !equal_as_written(&column.ty, &column.ty)) {
-        conditions.push(infix("=", [&key_text(contract), "$1"]));
-    }
-    conditions.push(guard(contract));
+    columns.extend(more);
     let values: Vec<String> =
         columns.iter().map(|(name, _, sql)| format!("{sql} AS {name}")).collect();
     script.query(
-        "Takes a key and a composite's reason, and returns the encoded fields if the key is in the stream.",
+        purpose,
         &format!("{}_row", contract.prefix),
         "\"#key\" text, \"#reason\" text",
         &call("TABLE ", columns.iter().map(|(name, ty, _)| format!("{name} {ty}"))),
-        &format!(
-            "SELECT\n  {}\n{}",
-            hang(&values.join(",\n")),
-            contract.printer.rows(RelationId::ROOT, conditions)
-        ),
+        &format!("SELECT\n  {}\n{rows}", hang(&values.join(",\n"))),
     );
 }
 
-fn keys(contract: &Mapped, script: &mut Script) {
+pub fn keys(contract: &Mapped, script: &mut Script) {
     let (root, columns) = (contract.mapping.query.root(), key_columns(contract));
     // In the order of an index, so that no batch sorts the table.
     let in_key = |index: &&Vec<String>| {

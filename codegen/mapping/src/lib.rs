@@ -10,6 +10,8 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+pub use expression::{Listed, listed};
+
 use eventpact_model::database::{Database, find_table};
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};
 use eventpact_model::plan::Plan;

@@ -1,11 +1,14 @@
 //! The state of the walk over one `source`. A step that returns `None` has reported why, or follows from a reported fault.
 
-use super::expression::Fact;
-use eventpact_model::database::{Database, Dialect};
-use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};
+use super::expression::{Aggregation, Fact, same_name};
+use eventpact_model::database::{Database, Dialect, TableName, View};
+use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity, Span};
 use eventpact_model::plan::{Relation, RelationId};
 use eventpact_model::resolve::{Entry, Model};
 use eventpact_model::schema::Contract;
+use eventpact_model::syntax::Text;
+use sqlparser::ast;
+use std::rc::Rc;
 
 /// A finding that is yet to be reported. It may lack its position.
 pub type Refusal = Box<Diagnostic>;
@@ -21,12 +24,69 @@ pub enum Inputs<'a> {
     Streams(&'a Model),
 }
 
+/// Of the views, subqueries and parts of JSON in one source, each time that they are used.
+const MAX_EXPANSIONS: usize = 10_000;
+
 /// An alias that expressions can use.
+#[derive(Clone)]
 pub struct Binding {
     pub alias: String,
-    /// `None` if its table is unknown: what depends on it then fails in silence.
+    /// `None` if its table is unknown: what depends on it then fails in silence. For a view, one of its tables.
     pub relation: Option<RelationId>,
     pub scope: RelationId,
+    pub columns: Columns,
+    /// The columns of `using`, whose bare names mean an earlier table's.
+    pub merged: Vec<String>,
+}
+
+#[derive(Clone)]
+pub enum Columns {
+    Stored,
+    /// Inside a view: the names that it knows, each with the present one.
+    Renamed(Vec<(String, String)>),
+    Inlined(Box<Inlined>),
+}
+
+/// A view or a derived table. A column is typed where it is used, so one that is not used can be any SQL.
+#[derive(Clone)]
+pub struct Inlined {
+    pub context: Context,
+    pub columns: Rc<[(String, ast::Expr)]>,
+    /// It has a row where all of these have.
+    pub found_by: Vec<RelationId>,
+}
+
+/// What the names in a piece of SQL refer to.
+#[derive(Clone)]
+pub struct Context {
+    pub text: Rc<Text>,
+    pub view: Option<TableName>,
+    pub bindings: Vec<Binding>,
+}
+
+impl Binding {
+    pub fn new(alias: String, relation: Option<RelationId>, scope: RelationId) -> Self {
+        Self { alias, relation, scope, columns: Columns::Stored, merged: Vec::new() }
+    }
+
+    pub fn has_merged(&self, name: &str) -> bool {
+        self.merged.iter().any(|own| same_name(own, name))
+    }
+
+    pub fn renumber(&mut self, moved: &impl Fn(RelationId) -> RelationId) {
+        self.relation = self.relation.map(moved);
+        if let Columns::Inlined(view) = &mut self.columns {
+            view.found_by.iter_mut().for_each(|id| *id = moved(*id));
+            view.context.bindings.iter_mut().for_each(|binding| binding.renumber(moved));
+        }
+    }
+}
+
+impl Inlined {
+    pub fn bound(self, alias: String, scope: RelationId) -> Binding {
+        let binding = Binding::new(alias, self.found_by.first().copied(), scope);
+        Binding { columns: Columns::Inlined(self.into()), ..binding }
+    }
 }
 
 pub struct Planner<'a> {
@@ -49,6 +109,11 @@ pub struct Planner<'a> {
     pub path: Vec<String>,
     /// During a trial run over an optional record: the optional joins that its required fields need.
     pub trial: Option<Vec<RelationId>>,
+    /// The view whose SQL is being read.
+    pub view: Option<&'a View>,
+    /// In the value of a grouped map: the rows of one entry.
+    pub group: Option<Rc<Aggregation>>,
+    expansions: usize,
     pub found: Vec<Diagnostic>,
     /// Something is missing from the plan, whether or not the reason is in `found`.
     pub incomplete: bool,
@@ -68,6 +133,9 @@ impl<'a> Planner<'a> {
             facts: Vec::new(),
             path: Vec::new(),
             trial: None,
+            view: None,
+            group: None,
+            expansions: 0,
             found: Vec::new(),
             incomplete: !entry.complete,
         }
@@ -111,10 +179,49 @@ impl<'a> Planner<'a> {
         result
     }
 
+    /// Runs `step` on SQL that has names of its own.
+    pub fn in_context<T>(&mut self, context: &Context, step: impl FnOnce(&mut Self) -> T) -> T {
+        let view = match (self.inputs, &context.view) {
+            (Inputs::Tables(database), Some(name)) => {
+                database.views.iter().find(|it| it.name == *name)
+            }
+            _ => None,
+        };
+        let view = std::mem::replace(&mut self.view, view);
+        let bindings = std::mem::replace(&mut self.bindings, context.bindings.clone());
+        let result = step(self);
+        (self.view, self.bindings) = (view, bindings);
+        result
+    }
+
+    /// Moves the errors from `known` on to the place in the contract that uses a view, since that is what can be changed.
+    pub fn blame_use(&mut self, known: usize, at: &Span) {
+        let is_elsewhere = |own: &mut Span| own.path() != at.path();
+        for error in self.found[known..].iter_mut().filter(|it| it.rule != "unreadable-ddl") {
+            if error.severity == Severity::Error
+                && let Some(inside) = error.at.take_if(is_elsewhere)
+            {
+                *error = error.clone().at(at).related(&inside, "in this part of a view");
+            }
+        }
+    }
+
+    /// Views that use each other's columns twice would otherwise take exponential time.
+    pub fn expand(&mut self) -> Option<()> {
+        self.expansions += 1;
+        self.incomplete |= self.expansions >= MAX_EXPANSIONS;
+        (self.expansions < MAX_EXPANSIONS).then_some(())
+    }
+
     /// Hands over the findings, and keeps `planned` only if none is an error.
     pub fn finish<T>(self, planned: Option<T>, diagnostics: &mut Diagnostics) -> Option<T> {
         let sound = !self.incomplete && self.found.iter().all(|d| d.severity != Severity::Error);
         diagnostics.extend(self.found);
+        if self.expansions >= MAX_EXPANSIONS {
+            let message = format!("this source expands to more than {MAX_EXPANSIONS} parts");
+            let error = Diagnostic::error("invalid-source", message).help("split the contract");
+            diagnostics.push(error.at(self.contract.origin("source")));
+        }
         planned.filter(|_| sound)
     }
 }

@@ -3,7 +3,7 @@
 use super::{Dialect, edges};
 use crate::text::{call, case, clause, infix, list, parenthesised, words};
 use eventpact_model::database::ColumnType;
-use eventpact_model::plan::{Expr, ExprKind, Link, Query, Relation, RelationId, Role};
+use eventpact_model::plan::{Expr, ExprKind, Link, Query, Relation, RelationId, Role, Take};
 
 pub struct Printer<'a> {
     dialect: &'a dyn Dialect,
@@ -90,7 +90,32 @@ impl<'a> Printer<'a> {
                 }
                 self.dialect.cast(&call(&function.to_string(), [value]), &ColumnType::Other, &ty)
             }
+            ExprKind::Collect(all) => {
+                let name = if all.separator.is_some() { "string_agg" } else { "array_agg" };
+                let separator =
+                    all.separator.iter().map(|it| self.dialect.literal(Some(it), &expr.ty));
+                let arguments = list([print(&all.value)].into_iter().chain(separator));
+                let distinct = if all.distinct { "DISTINCT" } else { "" };
+                let inside =
+                    words([distinct, &arguments, &clause("ORDER BY", &self.order(&all.order))]);
+                let filter =
+                    all.filter.iter().map(|it| call("FILTER ", [clause("WHERE", &print(it))]));
+                parenthesised(&words([call(name, [inside])].into_iter().chain(filter)))
+            }
+            ExprKind::Subquery(query) => {
+                let value = query.value.as_ref().map_or("1".into(), print);
+                let sql = parenthesised(&words([
+                    clause("SELECT", &value),
+                    self.rows(query.rows, Vec::new()),
+                ]));
+                if query.take == Take::Exists {
+                    parenthesised(&format!("EXISTS {sql}"))
+                } else {
+                    sql
+                }
+            }
             ExprKind::Binary(..)
+            | ExprKind::Routine(..)
             | ExprKind::Call(..)
             | ExprKind::Extract(..)
             | ExprKind::Truncate(..)
@@ -129,6 +154,28 @@ impl<'a> Printer<'a> {
 
     /// `FROM` and `WHERE` for the rows of the root or of a child that also meet `conditions`.
     pub fn rows(&self, scope: RelationId, conditions: Vec<String>) -> String {
+        let all = self.all_rows(scope, conditions);
+        let Some(limit) = &self.query[scope].limit else { return all };
+        // The first rows are chosen together, and then each table gets its alias and its columns back.
+        let kept = self.dialect.identifier(&format!("#first{}", scope.0));
+        let (mut chosen, mut tables) = (Vec::new(), Vec::new());
+        for relation in self.query.relations.iter().filter(|relation| relation.scope == scope) {
+            let columns = relation.reads.iter().map(|name| {
+                let place = self.dialect.identifier(&chosen.len().to_string());
+                chosen.push(format!("{} AS {place}", self.column(relation.id, name)));
+                format!("{kept}.{place} AS {}", self.dialect.column(&relation.table.id(), name))
+            });
+            let columns = parenthesised(&clause("SELECT", &list(columns)));
+            tables.push(format!("LATERAL {columns} AS {}", self.aliases[relation.id.0]));
+        }
+        let order = clause("ORDER BY", &self.order(&limit.order));
+        let first =
+            words([clause("SELECT", &list(chosen)), all, order, format!("LIMIT {}", limit.count)]);
+        tables.insert(0, format!("{} AS {kept}", parenthesised(&first)));
+        clause("FROM", &list(tables))
+    }
+
+    fn all_rows(&self, scope: RelationId, conditions: Vec<String>) -> String {
         let join = |lookup: &Relation| {
             let left = if lookup.role == (Role::Lookup { optional: true }) { "LEFT " } else { "" };
             let on = clause("ON", &self.conditions(lookup, Vec::new()));

@@ -217,21 +217,39 @@ impl<'a> Tracer<'a> {
     /// A column that only selects or orders rows fills nothing.
     fn value(&mut self, value: &Value, steps: &[String], source: &SourceQuery) {
         match value {
-            Value::Scalar { value, .. }
-            | Value::Aggregate { value, .. }
-            | Value::Array { array: value, .. } => self.expression(value, steps, source),
+            Value::Scalar { value, .. } | Value::Aggregate { value, .. } => {
+                self.expression(value, steps, source)
+            }
+            Value::Array { array: whole, element: each }
+            | Value::Object { object: whole, value: each } => {
+                self.unpacked(whole, each, steps, source);
+            }
             Value::Record { fields: members, .. } | Value::Union { branches: members } => {
                 for (name, member) in members {
                     self.value(member, &[steps, std::slice::from_ref(name)].concat(), source);
                 }
             }
-            Value::List { element, .. } => self.value(element, steps, source),
-            Value::Map { key, value, .. } => {
+            Value::List { element, .. } | Value::Row { value: element, .. } => {
+                self.value(element, steps, source)
+            }
+            Value::Map { key, value, .. } | Value::Groups { key, value, .. } => {
                 self.expression(key, steps, source);
                 self.value(value, steps, source);
             }
             Value::Copy(column) => self.copy(column, steps, source),
             Value::Constant(_) | Value::Null | Value::Reason => {}
+        }
+    }
+
+    /// Each field inside `each` is filled from the array or the JSON as a whole.
+    fn unpacked(&mut self, whole: &Expr, each: &Value, steps: &[String], source: &SourceQuery) {
+        let members = each.members();
+        if members.is_empty() || matches!(each, Value::Object { .. }) {
+            self.expression(whole, steps, source);
+        }
+        for (name, member) in members {
+            let steps = Vec::from_iter(steps.iter().cloned().chain(name.map(String::from)));
+            self.unpacked(whole, member, &steps, source);
         }
     }
 
@@ -259,7 +277,11 @@ impl<'a> Tracer<'a> {
 }
 
 fn recipe(term: &Term) -> String {
-    let Term::Apply { operation, operands, ordered } = term else { return "column".into() };
+    let (operation, operands, ordered) = match term {
+        Term::Column(_) => return "column".into(),
+        Term::Rows(_, taken) => return recipe(taken),
+        Term::Apply { operation, operands, ordered } => (operation, operands, ordered),
+    };
     let mut operands = Vec::from_iter(operands.iter().map(recipe));
     if !ordered {
         operands.sort();

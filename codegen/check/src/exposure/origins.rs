@@ -1,6 +1,6 @@
 //! Names the data that an expression reads in a way that is the same in every contract of a project.
 
-use eventpact_model::database::{Table, TableName};
+use eventpact_model::database::{ColumnType, Table, TableName};
 use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator, Query};
 use eventpact_model::schema::Reference;
 use std::collections::{BTreeMap, BTreeSet};
@@ -93,7 +93,10 @@ pub fn ingredients(expr: &Expr) -> Vec<Read<'_>> {
         ExprKind::Case { arms, otherwise, .. } => {
             arms.iter().map(|(_, then)| then).chain([&**otherwise]).collect()
         }
-        ExprKind::Call(Function::NullIf, arguments) => arguments.iter().take(1).collect(),
+        ExprKind::Collect(all) => vec![&all.value],
+        ExprKind::Call(Function::NullIf | Function::IfFound, arguments) => {
+            arguments.iter().take(1).collect()
+        }
         _ => expr.operands(),
     };
     let found = Vec::from_iter(parts.into_iter().flat_map(ingredients));
@@ -104,12 +107,26 @@ fn member(expr: &Expr) -> Option<Read<'_>> {
     match &expr.kind {
         ExprKind::Column(column) => Some((column, Vec::new())),
         ExprKind::Cast(inner) => member(inner),
-        ExprKind::Binary(json, Operator::JsonMember | Operator::JsonText, key) => {
-            let ((column, mut steps), ExprKind::Literal(key)) = (member(json)?, &key.kind) else {
-                return None;
+        ExprKind::Call(Function::IfFound, arguments) => member(&arguments[0]),
+        ExprKind::Binary(
+            json,
+            Operator::JsonMember | Operator::JsonText | Operator::JsonPath | Operator::JsonPathText,
+            key,
+        ) => {
+            let (column, mut steps) = member(json)?;
+            let keys = match &key.kind {
+                ExprKind::Call(Function::Array, path) => &path[..],
+                ExprKind::Literal(_) if matches!(key.ty, ColumnType::Array(_)) => &[],
+                _ => std::slice::from_ref(&**key),
             };
-            // All the elements of an array are the same kind of data.
-            steps.push(if key.parse::<i64>().is_ok() { "*".into() } else { key.clone() });
+            for key in keys {
+                // All the elements of an array are the same kind of data.
+                steps.push(
+                    key.literal()
+                        .map(|key| if key.parse::<i64>().is_ok() { "*" } else { key })?
+                        .into(),
+                );
+            }
             Some((column, steps))
         }
         _ => None,

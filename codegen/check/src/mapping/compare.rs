@@ -188,7 +188,14 @@ impl<'a> Comparison<'a> {
             let ends = links.iter().map(|(a, b)| vec![Term::Column(a), Term::Column(b)]);
             Term::apply("links", ends.map(|ends| Term::apply("=", ends, true)).collect(), false)
         });
-        old.role == new.role
+        let is_cut_alike = match (&old.limit, &new.limit) {
+            (Some(was), Some(now)) => {
+                was.count == now.count && self.same_order(&was.order, &now.order)
+            }
+            (was, now) => was.is_none() && now.is_none(),
+        };
+        (old.role, old.multiplies) == (new.role, new.multiplies)
+            && is_cut_alike
             && self.same_terms(&was, &now)
             && self.same_terms(&all(&old.conditions), &all(&new.conditions))
     }
@@ -222,7 +229,14 @@ impl<'a> Comparison<'a> {
                 }
                 true
             }
-            (Map { rows, key, value }, Map { rows: now, key: name, value: each }) => {
+            (Row { rows, value }, Row { rows: now, value: each }) => {
+                if self.rows(*rows, *now, path) {
+                    self.value(value, each, path);
+                }
+                true
+            }
+            (Map { rows, key, value }, Map { rows: now, key: name, value: each })
+            | (Groups { rows, key, value }, Groups { rows: now, key: name, value: each }) => {
                 !self.rows(*rows, *now, path) || {
                     self.value(value, each, path);
                     self.same(key, name)
@@ -231,7 +245,8 @@ impl<'a> Comparison<'a> {
             (Aggregate { rows, value, .. }, Aggregate { rows: now, value: total, .. }) => {
                 !self.rows(*rows, *now, path) || self.same(value, total)
             }
-            (Array { array, element }, Array { array: now, element: each }) => {
+            (Array { array, element }, Array { array: now, element: each })
+            | (Object { object: array, value: element }, Object { object: now, value: each }) => {
                 self.value(element, each, path);
                 self.same(array, now)
             }
@@ -296,6 +311,25 @@ impl<'a> Comparison<'a> {
     fn same_terms(&mut self, old: &Term, new: &Term) -> bool {
         self.attempt(|this| match (old, new) {
             (Term::Column(was), Term::Column(now)) => this.same_column(was, now),
+            (Term::Rows(was, taken), Term::Rows(now, other)) => {
+                let (partners, changes) = (this.partners.clone(), this.changes.clone());
+                // A subquery can stand in several places, and is paired anew in each.
+                this.partners.retain(|old, new| {
+                    this.old[*old].scope != *was && this.new[*new].scope != *now
+                });
+                let same = this.scope(*was, *now)
+                    && this.same_terms(taken, other)
+                    && this.changes == changes;
+                let (from, to): (Vec<_>, Vec<_>) =
+                    this.partners.iter().map(|(a, b)| (*a, *b)).unzip();
+                let mut lookups = (this.old.lookups(*was).map(|it| from.contains(&it.id)))
+                    .chain(this.new.lookups(*now).map(|it| to.contains(&it.id)));
+                let same = same && lookups.all(|is_paired| is_paired);
+                if !same {
+                    (this.partners, this.changes) = (partners, changes);
+                }
+                same
+            }
             (
                 Term::Apply { operation, operands: was, ordered },
                 Term::Apply { operation: other, operands: now, .. },
@@ -367,6 +401,7 @@ fn lone_joins<'a>(
     let ways: IndexSet<RelationId> = moved.iter().flat_map(way).collect();
     let matters = |join: &&Relation| match join.role {
         _ if paired.contains(&join.id) || !paired.contains(&join.scope) => false,
+        _ if join.multiplies => true,
         _ if ways.contains(&join.id) => !join.conditions.is_empty(),
         role => role == Role::Lookup { optional: false } && !always_matches(query, join),
     };

@@ -185,7 +185,7 @@ impl Doubt {
                     let filled =
                         old.query.lineage.iter().filter(|(_, columns)| columns.iter().any(is_it));
                     let filled = Vec::from_iter(filled.map(|(path, _)| path.clone()));
-                    let mut conditions = old.query.relations.iter().flat_map(|it| &it.conditions);
+                    let mut conditions = old.query.relations.iter().flat_map(|it| it.exprs());
                     self.rows |= filled.is_empty()
                         || conditions.any(|it| it.columns().into_iter().any(is_it));
                     self.fields.extend(filled);

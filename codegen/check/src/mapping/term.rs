@@ -2,10 +2,12 @@
 
 use eventpact_model::database::ColumnType;
 use eventpact_model::plan::types::holds;
-use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator};
+use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator, RelationId};
 
 pub enum Term<'a> {
     Column(&'a ColumnRef),
+    /// A subquery's child, and what is taken from its rows.
+    Rows(RelationId, Box<Term<'a>>),
     Apply {
         /// Stands for all that the result depends on, apart from the operands.
         operation: String,
@@ -72,6 +74,18 @@ pub fn term(expr: &Expr) -> Term<'_> {
         ExprKind::Truncate(unit, _) => format!("truncate {unit}"),
         ExprKind::AtTimeZone(_, zone) => format!("zone {zone}"),
         ExprKind::Aggregate { function, distinct, .. } => format!("{function} {distinct}"),
+        ExprKind::Collect(all) => {
+            let order =
+                all.order.iter().map(|it| (it.descending, it.nulls_first && it.by.nullable));
+            format!(
+                "collect {:?}",
+                (&all.separator, all.distinct, all.filter.is_some(), Vec::from_iter(order))
+            )
+        }
+        ExprKind::Subquery(query) => {
+            return Term::Rows(query.rows, Term::apply(query.take, operands, true).into());
+        }
+        ExprKind::Routine(routine, _) => format!("call {} {:?}", routine.name, routine.code),
         ExprKind::Element => "element".into(),
         ExprKind::Null => "null".into(),
         ExprKind::Not(_) => "not".into(),

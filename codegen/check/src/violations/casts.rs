@@ -25,6 +25,7 @@ impl Search<'_> {
                 Values { texts, shape: given.shape.filter(|_| is_whole), ..Values::text(length) }
             }
             (Bytes { .. }, Bytes { .. }) => given,
+            (_, ColumnType::Interval) => Values::ANY,
             (Bytes { .. }, Uuid) if given.has_length(16) => Values::typed(to),
             (Bool | Integer { .. }, Bool) => Values::typed(to),
             (Bool | Integer { .. } | Decimal(_) | Float32 | Float64, _) => {

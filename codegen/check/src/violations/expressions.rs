@@ -64,7 +64,19 @@ impl Search<'_> {
                     self.calendar(inner, &given[0]);
                 }
                 let (low, high) = match unit {
+                    _ if inner.ty == ColumnType::Interval || *unit == Unit::Epoch => {
+                        if inner.ty == ColumnType::Interval {
+                            self.overflow(expr);
+                        }
+                        return Values::typed(ty);
+                    }
                     Unit::Year => (1, 9999),
+                    Unit::IsoYear | Unit::Epoch => (0, 10_000),
+                    Unit::Millennium | Unit::Century | Unit::Decade => (0, 999),
+                    Unit::Week => (1, 53),
+                    Unit::DayOfYear => (1, 366),
+                    Unit::DayOfWeek | Unit::IsoDayOfWeek => (0, 7),
+                    Unit::Microsecond => (0, 59_999_999),
                     Unit::Quarter => (1, 4),
                     Unit::Month => (1, 12),
                     Unit::Day => (1, 31),
@@ -81,6 +93,16 @@ impl Search<'_> {
             // The zone's offset can cross the first or the last new year.
             AtTimeZone(..) => self.moved(expr),
             Aggregate { function, .. } => self.aggregate(expr, *function, given),
+            Collect(_) => self.grown(expr, None),
+            Subquery(_) => given.pop().unwrap_or_else(|| Values::typed(ty)),
+            Routine(routine, _) => {
+                self.report(
+                    Check::Argument,
+                    expr,
+                    format!("`{}` can refuse its arguments", routine.name),
+                );
+                Values::of(ty, self.dialect)
+            }
         }
     }
 
@@ -164,7 +186,23 @@ impl Search<'_> {
             self.report(Check::Division, right, "can divide by zero");
         }
         let range = match operator {
-            Add | Subtract if expr.ty == ColumnType::Date => return self.moved(expr),
+            Add | Subtract | Multiply | Divide if expr.ty == ColumnType::Interval => {
+                self.overflow(expr);
+                return Values::ANY;
+            }
+            Add | Subtract
+                if matches!(expr.ty, ColumnType::Date | ColumnType::Timestamp { .. }) =>
+            {
+                return self.moved(expr);
+            }
+            BitAnd | BitOr => return Values::typed(&expr.ty),
+            Matches | MatchesFolded => {
+                if right.literal().is_none() {
+                    self.report(Check::Argument, right, "the pattern can be invalid");
+                }
+                return Values::typed(&expr.ty);
+            }
+            Contains | Overlaps if left.ty != ColumnType::Json => return Values::typed(&expr.ty),
             Subtract if left.ty == ColumnType::Date => {
                 self.calendar(left, &given[0]);
                 self.calendar(right, &given[1]);
@@ -187,12 +225,9 @@ impl Search<'_> {
                 }
                 return Values::typed(&expr.ty);
             }
-            JsonMember | JsonText => {
-                if !left.columns().into_iter().all(|column| self.is_parsed_json(column)) {
-                    let reason = "can hold JSON with an escape that is no character";
-                    self.report(Check::Cast, left, reason);
-                }
-                return Values::ANY;
+            JsonMember | JsonText | JsonPath | JsonPathText | HasKey | Contains | Overlaps => {
+                self.parse_json(left);
+                return Values::typed(&expr.ty);
             }
             Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Distinct | And
             | Or => return Values::typed(&expr.ty),
@@ -209,6 +244,12 @@ impl Search<'_> {
             self.report(Check::EngineLimit, expr, "the number can have too many digits");
         }
         self.number(expr, range, given)
+    }
+
+    pub(super) fn parse_json(&mut self, json: &Expr) {
+        if !json.columns().into_iter().all(|column| self.is_parsed_json(column)) {
+            self.report(Check::Cast, json, "can hold JSON with an escape that is no character");
+        }
     }
 
     /// Whether the engine refuses a bad escape when it stores the document, where others keep its text.

@@ -4,6 +4,7 @@ use super::interval::Interval;
 use super::size::Size;
 use super::values::Values;
 use super::{Check, Column, Search};
+use eventpact_model::database::ColumnType;
 use eventpact_model::plan::types::Digits;
 use eventpact_model::plan::{Expr, RelationId, Value};
 use eventpact_model::schema::pattern::{self, Language};
@@ -40,7 +41,16 @@ impl<'a> Search<'a> {
                 declared
                     .iter()
                     .zip(fields)
-                    .map(|(field, (_, value))| self.member(field, value))
+                    .map(|(field, (_, value))| {
+                        // Only JSON leaves that to run time.
+                        if let Value::Scalar { value, .. } = value
+                            && value.nullable
+                            && !field.ty.is_optional()
+                        {
+                            self.report(Check::Cast, value, format!("can lack `{}`", field.name));
+                        }
+                        self.member(field, value)
+                    })
                     .sum()
             }
             Value::Union { branches: given } => {
@@ -61,7 +71,20 @@ impl<'a> Search<'a> {
                 let each = self.value(element, inner, None);
                 self.rows_of(*rows, each, field)
             }
-            Value::Map { rows, key, value } => {
+            Value::Row { value, .. } => return self.value(value, ty, field),
+            Value::Array { array: json, element: each }
+            | Value::Object { object: json, value: each }
+                if json.ty == ColumnType::Json =>
+            {
+                self.values(json);
+                self.report(Check::Cast, json, "can be JSON of another kind, or hold a null");
+                let outer = self.array.or(Some(json));
+                let outer = std::mem::replace(&mut self.array, outer);
+                let each = self.value(each, inner, None);
+                self.array = outer;
+                self.items(self.columns(json), each, field)
+            }
+            Value::Map { rows, key, value } | Value::Groups { rows, key, value } => {
                 let key = self.scalar(key, &Type::String, None);
                 let each = [self.framed(key), self.value(value, inner, None)].into_iter().sum();
                 self.rows_of(*rows, each, field)
@@ -83,7 +106,7 @@ impl<'a> Search<'a> {
                 self.scalar_size(ty, None, Vec::new())
             }
             Value::Constant(json) => self.constant_size(json),
-            Value::Null | Value::Copy(_) => Size::default(),
+            Value::Null | Value::Copy(_) | Value::Object { .. } => Size::default(),
         };
         self.framed(size)
     }

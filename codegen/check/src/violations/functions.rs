@@ -91,7 +91,50 @@ impl Search<'_> {
             }
             Md5 => Values { shape: Some("^[0-9a-f]{32}$"), ..Values::text(Some(32)) },
             Abs => self.number(expr, range.abs(), &given),
-            Round | Floor | Ceil => {
+            IfFound => given.remove(0),
+            Position | StartsWith | Ascii | Cardinality | IsAny | Array | StringToArray => {
+                Values::typed(&expr.ty)
+            }
+            Subscript => Values::of(&expr.ty, self.dialect),
+            InitCap => Values::text(times(Some(3))),
+            Reverse | Translate => Values::text(length),
+            Repeat => self.grown(expr, times(given[1].range.most())),
+            ArrayToString => self.grown(expr, None),
+            Sha256 | Sha512 => {
+                let length = Some(if function == Sha256 { 32 } else { 64 });
+                Values { length, is_fixed: true, ..Values::ANY }
+            }
+            Encode | ConvertTo | RegexpReplace | RegexpSubstring => {
+                let usual = ["hex", "base64", "UTF8"].map(Some);
+                let is_known = match function {
+                    Encode | ConvertTo => usual.contains(&arguments[1].literal()),
+                    _ => arguments[1].literal().is_some(),
+                };
+                if !is_known {
+                    self.report(
+                        Check::Argument,
+                        expr,
+                        format!("`{function}` can refuse its arguments"),
+                    );
+                }
+                match function {
+                    RegexpSubstring => Values::text(length),
+                    Encode if arguments[1].literal() == Some("hex") => {
+                        self.grown(expr, times(Some(2)))
+                    }
+                    Encode | ConvertTo => self.grown(expr, times(Some(4))),
+                    _ => self.grown(expr, None),
+                }
+            }
+            JsonType => {
+                self.parse_json(&arguments[0]);
+                Values::text(Some(7))
+            }
+            JsonLength | IsObject => {
+                self.report(Check::Cast, &arguments[0], "can be JSON of another kind");
+                Values::typed(&expr.ty)
+            }
+            Round | Trunc | Floor | Ceil => {
                 let places = arguments.get(1).map_or(Some(0), |it| it.literal()?.parse().ok());
                 self.number(expr, places.map_or(Interval::ALL, |it| range.rounded(it)), &given)
             }
@@ -106,6 +149,17 @@ impl Search<'_> {
     ) -> Values {
         match function {
             Aggregate::Count => self.number(expr, ROWS, &[]),
+            Aggregate::All | Aggregate::Any => Values::typed(&expr.ty),
+            Aggregate::Sum | Aggregate::Average if expr.ty == ColumnType::Interval => {
+                self.overflow(expr);
+                Values::ANY
+            }
+            Aggregate::Average => {
+                if is_float(&expr.ty) {
+                    self.overflow(expr);
+                }
+                Values { length: None, ..self.number(expr, given[0].range, &given) }
+            }
             Aggregate::Sum => {
                 let range = given[0].range.times(ROWS);
                 if !range.is_bounded() && is_float(&expr.ty) {

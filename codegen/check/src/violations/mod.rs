@@ -132,7 +132,7 @@ impl Search<'_> {
 
     /// What can fail while a relation's rows are read and chosen.
     fn rows(&mut self, relation: &Relation) {
-        for condition in &relation.conditions {
+        for condition in relation.exprs() {
             self.values(condition);
         }
         if self.dialect == Dialect::Sqlite {
@@ -146,7 +146,7 @@ impl Search<'_> {
                 column.is_none_or(|it| Values::of(&it.ty, self.dialect).length.is_none())
             };
             let mut columns = self.columns_of(relation, relation.reads.iter().filter(is_unbounded));
-            if relation.role == Role::Child {
+            if relation.role == Role::Child || relation.multiplies {
                 columns.extend(self.links(relation));
             }
             let reason = "the rows of one key can be more than a drain may hold";

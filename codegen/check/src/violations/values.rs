@@ -51,10 +51,10 @@ impl Values {
             Time { .. } => (Some(15), None),
             Timestamp { .. } => (Some(27), None),
             Enum { labels, .. } => return Self::among(labels.clone()),
-            Json | Array(_) | Other => (None, None),
+            ColumnType::Interval | Json | Array(_) | Other => (None, None),
         };
         let is_fixed = matches!(ty, Bytes { fixed_length: Some(_) });
-        let range = if *ty == Bool { Interval::whole(0, 1) } else { Interval::of(ty) };
+        let range = if *ty == Bool { self::Interval::whole(0, 1) } else { self::Interval::of(ty) };
         Self { range, length: length.map(Into::into), is_fixed, shape, ..Self::ANY }
     }
 
@@ -69,12 +69,12 @@ impl Values {
             (Postgres, Date | Time { .. } | Timestamp { .. }) => {
                 Self { off_calendar: true, ..typed }
             }
-            (Mysql | Mariadb, Bool) => Self { range: Interval::whole(-128, 127), ..typed },
+            (Mysql | Mariadb, Bool) => Self { range: self::Interval::whole(-128, 127), ..typed },
             // Outside strict mode, an unknown label is stored as empty text.
             (Mysql | Mariadb, Enum { labels, .. }) => {
                 Self::among(labels.iter().cloned().chain([String::new()]).collect())
             }
-            (Sqlite, Bool) => Self { range: Interval::of(&INT64), ..typed },
+            (Sqlite, Bool) => Self { range: self::Interval::of(&INT64), ..typed },
             // Nothing enforces a declared precision.
             (Sqlite, Decimal(_)) => Self::ANY,
             _ => typed,

@@ -34,6 +34,11 @@ impl Replay {
             };
         };
         if self.catalog.relations[id].kind != RelationKind::Table {
+            for (view, action) in self.views.get_mut(&id).into_iter().zip(&actions.list) {
+                if let Change::RenameColumn { from, to } = &action.change {
+                    view.renames.push((from.clone(), to.clone()));
+                }
+            }
             actions
                 .list
                 .retain(|action| matches!(action.change, Change::Rename(_) | Change::SetSchema(_)));

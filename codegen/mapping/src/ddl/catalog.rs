@@ -60,6 +60,23 @@ pub struct Field {
 }
 
 impl Field {
+    /// A nullable column that no table has yet.
+    pub fn of(name: String, ty: Type, origin: Span) -> Self {
+        let (id, born, generated, follows_updates, not_null, not_null_name) = Default::default();
+        Self {
+            id,
+            born,
+            generated,
+            follows_updates,
+            name,
+            ty,
+            not_null,
+            not_null_name,
+            local: true,
+            origin,
+        }
+    }
+
     /// Whether an update of that column can change this one too.
     pub fn follows(&self, catalog: &Catalog, table: Id, column: &str) -> bool {
         // The expression keeps the names that its columns had then.

@@ -3,7 +3,7 @@
 
 use super::Replay;
 use super::catalog::{self, Id};
-use super::read::cursor::{Cursor, Fault, FaultKind, Outcome};
+use super::read::cursor::{Cursor, FaultKind, Outcome};
 use super::read::split::{Form, Splitter};
 use super::read::tokens::{self, TokenKind};
 use eventpact_model::database::Procedural;
@@ -63,8 +63,8 @@ impl Replay {
             into.eat("TEMPORARY|TEMP|UNLOGGED");
             let how = how.before(into);
             into.eat("TABLE");
-            self.create_relation(&mut into, how, catalog::RelationKind::Table)?;
-            return Err(Fault::new("its columns come from a query"));
+            let id = self.create_relation(&mut into, how, catalog::RelationKind::Table)?;
+            return id.map_or(Ok(()), |id| self.add_selected(id, cursor, &[], &[]));
         } else {
             // PostGIS adds columns through functions.
             let changes =

@@ -15,16 +15,10 @@ impl Catalog {
         let collation = column.collation.clone().or_else(|| self.relations[id].collation.clone());
         let ty = self.resolve(column.ty.clone(), collation);
         Field {
-            id: 0,
-            born: 0,
             generated: column.generated.clone(),
             follows_updates: column.follows_updates,
-            name: column.name.clone(),
-            ty,
             not_null: column.not_null,
-            not_null_name: None,
-            local: true,
-            origin,
+            ..Field::of(column.name.clone(), ty, origin)
         }
     }
 

@@ -5,7 +5,6 @@ use super::catalog::{Field, Id, RelationKind, TEMPORARY};
 use super::read::actions::{Action, Actions, Change};
 use super::read::constraint::Role;
 use super::read::cursor::{Cursor, Fault, Outcome};
-use super::read::types;
 use eventpact_model::database::{Dialect, TableName};
 
 impl Replay {
@@ -109,7 +108,7 @@ impl Replay {
     }
 
     /// A table whose columns another copies, along with the unsupported statements on them.
-    fn source(&mut self, name: &TableName) -> Outcome<Id> {
+    pub(super) fn source(&mut self, name: &TableName) -> Outcome<Id> {
         let unknown =
             || Fault::new(format!("it takes its columns from `{name}`, which is no known table"));
         let id = self
@@ -138,58 +137,22 @@ impl Replay {
         Ok(())
     }
 
-    /// Follows a query for plain columns of one table. Only the engine can type any other.
+    /// PostgreSQL can name the columns before the query, and MySQL can define some of them.
     fn create_from_query(&mut self, id: Id, mut cursor: Cursor) -> Outcome {
-        let unknown = || Fault::new("its columns come from a query");
-        let declares = cursor.until("AS|SELECT").sees("(");
+        let (mut head, mut actions, mut names) =
+            (cursor.until("AS|SELECT"), Actions::default(), Vec::new());
         cursor.eat("AS");
-        if cursor.sees("(") {
-            cursor = cursor.group()?;
+        match head.sees("(") {
+            true if head.dialect.is_mysql() => actions.read_elements(head.group()?, true)?,
+            true => names = head.names()?,
+            false => {}
         }
-        let list = match cursor.eat_any("TABLE|SELECT DISTINCT|SELECT") {
-            Some("TABLE") => None,
-            Some(_) => Some(cursor.until("FROM")),
-            None => return Err(unknown()),
-        };
-        cursor.eat("FROM");
-        let from = cursor.qualified().map_err(|_| unknown())?;
-        let ends = cursor.is_empty() || cursor.sees("WHERE|ORDER BY|LIMIT|WITH NO DATA|WITH DATA");
-        if declares || !ends || cursor.has("UNION") {
-            return Err(unknown());
-        }
-        let from = self.source(&from)?;
-        let all = self.catalog.relations[from].fields.clone();
-        let mut fields = Vec::new();
-        match list.filter(|list| !(list.sees("*") && list.tokens.len() == 1)) {
-            None => fields = all,
-            Some(list) => {
-                for mut item in list.items() {
-                    let name = item.name().map_err(|_| unknown())?;
-                    let index = self.catalog.field(from, &name);
-                    let mut field = all[index.map_err(|_| unknown())?].clone();
-                    if item.eat("AS") {
-                        field.name = item.name()?;
-                    } else if cursor.dialect.is_mysql() {
-                        field.name = name;
-                    }
-                    item.expect_end().map_err(|_| unknown())?;
-                    fields.push(field);
-                }
-            }
-        }
-        for mut field in fields {
-            field.not_null &= cursor.dialect.is_mysql();
-            if cursor.dialect == Dialect::Sqlite {
-                field.ty =
-                    self.catalog.resolve(types::only_affinity(&field.ty.written.spelling), None);
-            }
-            self.catalog.add_column(
-                id,
-                Field { local: true, origin: self.at.clone(), generated: None, ..field },
-                None,
-            )?;
-        }
-        Ok(())
+        let declared = actions.list.iter().filter_map(|action| match &action.change {
+            Change::AddColumn(column) => Some(column.name.clone()),
+            _ => None,
+        });
+        self.add_selected(id, cursor, &names, &Vec::from_iter(declared))?;
+        self.apply(id, actions.list, false)
     }
 
     /// Dropping what is not there leaves the same tables either way.

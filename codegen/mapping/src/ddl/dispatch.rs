@@ -66,12 +66,12 @@ impl Replay {
     pub(super) fn create(&mut self, mut cursor: Cursor) -> Outcome {
         let how = modifiers(&mut cursor);
         let postgres = cursor.dialect == Dialect::Postgres;
-        match cursor
-            .eat_any("TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|COLLATION|FUNCTION|PROCEDURE")
-        {
+        match cursor.eat_any(
+            "TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|COLLATION|EXTENSION|FUNCTION|PROCEDURE",
+        ) {
             Some("TABLE") => self.create_table(cursor, how),
             Some("INDEX") => self.create_index(cursor, how),
-            Some("VIEW") => self.create_relation(&mut cursor, how, RelationKind::View).map(drop),
+            Some("VIEW") => self.create_view(cursor, how),
             Some("SEQUENCE") => {
                 self.create_relation(&mut cursor, how, RelationKind::Other).map(drop)
             }
@@ -79,7 +79,12 @@ impl Replay {
             Some("SCHEMA") if postgres => self.create_schema(cursor),
             Some("SCHEMA") => Ok(()),
             Some("COLLATION") => self.create_collation(cursor),
-            Some(_) => {
+            // One that is not understood cannot be called, and changes no table.
+            Some("EXTENSION") => self.create_extension(cursor).or(Ok(())),
+            Some(kind) => {
+                if kind == "FUNCTION" && postgres {
+                    self.create_function(cursor).ok();
+                }
                 cursor.eat("IF NOT EXISTS");
                 self.remember(&cursor.qualified()?.name, cursor);
                 Ok(())
@@ -89,16 +94,18 @@ impl Replay {
     }
 
     fn alter(&mut self, mut cursor: Cursor) -> Outcome {
-        modifiers(&mut cursor);
+        let how = modifiers(&mut cursor);
         let mysql = cursor.dialect.is_mysql();
-        match cursor.eat_any("TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA") {
+        match cursor.eat_any("TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|FUNCTION") {
             Some("TABLE") => self.alter_table(cursor),
+            Some("VIEW") if mysql => self.create_view(cursor, how),
             Some(_) if mysql => Ok(()),
+            Some("FUNCTION") => self.alter_function(cursor).or(Ok(())),
             Some("INDEX") => self.alter_index(cursor),
             Some("TYPE" | "DOMAIN") => self.alter_type(cursor),
             Some("SCHEMA") => self.alter_schema(cursor),
-            // Only the name of a view or a sequence is kept, and one that is unknown can stay so.
-            Some(_) if cursor.has("RENAME TO|SET SCHEMA") => self.alter_table(cursor).or(Ok(())),
+            // A view or a sequence that is unknown can stay so.
+            Some(_) if cursor.has("RENAME|SET SCHEMA") => self.alter_table(cursor).or(Ok(())),
             Some(_) => Ok(()),
             None => other_object(cursor),
         }
@@ -106,14 +113,16 @@ impl Replay {
 
     fn drop(&mut self, mut cursor: Cursor) -> Outcome {
         let how = modifiers(&mut cursor);
-        match cursor
-            .eat_any("TABLES|TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|DATABASE|EXTENSION|OWNED")
-        {
+        match cursor.eat_any(
+            "TABLES|TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|DATABASE|EXTENSION|OWNED|FUNCTION",
+        ) {
             Some("INDEX") => self.drop_index(cursor),
             Some("TYPE" | "DOMAIN") => self.drop_types(cursor),
             Some("DATABASE") if !cursor.dialect.is_mysql() => Ok(()),
             Some("SCHEMA" | "DATABASE") => self.drop_schemas(cursor),
+            Some("FUNCTION") => self.drop_functions(cursor).or(Ok(())),
             Some("EXTENSION") => {
+                self.extensions.retain(|own| !cursor.mentioned().contains(&own.name));
                 self.drop_extensions(cursor);
                 Ok(())
             }

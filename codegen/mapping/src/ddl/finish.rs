@@ -21,7 +21,8 @@ impl Replay {
         };
         let mut tables: Vec<Table> = catalog.tables().map(table).collect();
         tables.sort_by(|a, b| (&a.schema, &a.name).cmp(&(&b.schema, &b.name)));
-        let views = catalog.relations.iter().filter(|view| view.kind == RelationKind::View);
+        let (views, functions) =
+            (self.finished_views(&|it| names.shown(it)), self.finished_functions());
         let unsupported = self.unsupported.into_iter().filter_map(|mut open| {
             let living: BTreeSet<_> =
                 open.tables.iter().filter_map(|id| names.living(*id)).collect();
@@ -32,7 +33,9 @@ impl Replay {
         Database {
             dialect: catalog.dialect,
             tables,
-            views: views.map(|view| names.shown(&view.name)).collect(),
+            views,
+            functions,
+            extensions: self.extensions,
             unsupported: unsupported.collect(),
             former_tables: names.former_tables(),
             procedural: self.procedural,

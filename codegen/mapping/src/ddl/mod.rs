@@ -9,18 +9,22 @@ mod columns;
 mod create;
 mod dispatch;
 mod finish;
+mod functions;
 mod keys;
+mod query;
 mod read;
 mod script;
 pub mod trace;
 mod uncertain;
 mod user_types;
+mod views;
 
+pub use functions::signature;
 pub use script::{Script, Tool};
 
 use catalog::{Catalog, Id, TEMPORARY};
 use eventpact_model::database::history::mentions;
-use eventpact_model::database::{Database, Dialect, Procedural, Unsupported};
+use eventpact_model::database::{Database, Dialect, Procedural, TableName, Unsupported};
 use eventpact_model::diagnostic::{SourceFile, Span};
 use read::cursor::{Cursor, Fault, FaultKind, Outcome};
 use read::split::{Form, Splitter, Statement};
@@ -60,6 +64,9 @@ struct Replay {
     unsupported: Vec<OpenUnsupported>,
     procedural: Vec<Procedural>,
     routines: HashMap<String, String>,
+    views: HashMap<Id, views::Definition>,
+    functions: Vec<functions::Definition>,
+    extensions: Vec<TableName>,
     /// Those that MySQL's `USE` has named.
     databases: BTreeSet<String>,
     /// What `SET LOCAL` hides until the transaction ends.
@@ -85,6 +92,9 @@ impl Replay {
             unsupported: Vec::new(),
             procedural: Vec::new(),
             routines: HashMap::new(),
+            views: HashMap::new(),
+            functions: Vec::new(),
+            extensions: Vec::new(),
             databases: BTreeSet::new(),
             outer_search_path: None,
             uncommitted: false,

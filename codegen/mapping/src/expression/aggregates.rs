@@ -52,7 +52,8 @@ impl Typer<'_, '_> {
         let mut scopes = scopes.map(|column| self.planner.relation(column.relation).scope);
         let result = match self.aggregation {
             Some(over) if scopes.any(|scope| scope == over.rows) => Err(misplaced(
-                "this has a value for each row of the nested source, and the field holds one".into(),
+                "this has a value for each row of the nested source, and the field holds one"
+                    .into(),
                 "put it inside an aggregate such as `max`; or declare a list; or, for one row, use `join`",
             )),
             _ => Ok(value),
@@ -150,7 +151,11 @@ impl Planner<'_> {
             all.order = vec![Order { by, ..order }];
         } else {
             let message = "distinct values can be ordered only by themselves";
-            return Err(refusal("invalid-order", message, "order by the value, or drop `distinct`"));
+            return Err(refusal(
+                "invalid-order",
+                message,
+                "order by the value, or drop `distinct`",
+            ));
         }
         Ok(Expr { kind: ExprKind::Collect(all.into()), ty, nullable: true })
     }

@@ -1,13 +1,13 @@
 //! Explicit casts, to a type as SQL or the contract names it.
 
-use super::{Typer, literal, refused};
-use crate::planner::{Planner, Refusal, refusal};
+use super::{Typer, arrays, intervals, json, literal, refused};
+use crate::planner::{Inputs, Planner, Refusal, refusal};
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::diagnostic::Diagnostic;
 use eventpact_model::plan::types::{
     Digits, INT32, INT64, TEXT, column_type, describe, is_number, is_text,
 };
-use eventpact_model::plan::{Expr, ExprKind, Operator, Unit};
+use eventpact_model::plan::{Expr, ExprKind, Function, Operator, Unit};
 use eventpact_model::schema::{Shape, Type};
 use sqlparser::ast;
 
@@ -21,6 +21,11 @@ pub fn convert(value: Expr, ty: &ColumnType) -> Expr {
     };
     let value = match (&value.ty, ty) {
         _ if value.ty == *ty => return value,
+        (Interval, Text { .. }) if let Some(column) = stored_interval(&value) => column.clone(),
+        (Array(_), Array(element)) if let Some(items) = arrays::elements(&value) => {
+            let items = items.into_iter().map(|item| convert(item, element));
+            return arrays::listed(items.collect(), element);
+        }
         _ if exact || value.kind == ExprKind::Null => return Expr { ty: ty.clone(), ..value },
         (Integer { .. }, Bool) => {
             let zero = literal::of("0", value.ty.clone());
@@ -33,13 +38,44 @@ pub fn convert(value: Expr, ty: &ColumnType) -> Expr {
     Expr::strict(ExprKind::Cast(value.into()), ty.clone())
 }
 
+/// The column, if the value is one of intervals. Only those have a text: ISO 8601.
+fn stored_interval(value: &Expr) -> Option<&Expr> {
+    match &value.kind {
+        ExprKind::Cast(column) if column.ty == ColumnType::Other => Some(column),
+        _ => None,
+    }
+}
+
 /// What `cast` does, or why it cannot.
 pub fn whole_cast(value: Expr, ty: &ColumnType, dialect: Dialect) -> Result<Expr, Refusal> {
     use ColumnType::*;
+    if *ty == Interval {
+        return intervals::cast(value, dialect);
+    }
+    let (loose, is_bytes) = (dialect != Dialect::Postgres, matches!(ty, Bytes { .. }));
+    let is_plain = value.literal().is_some_and(|text| !text.contains('\\'));
+    // PostgreSQL reads backslashes in the text as escapes.
+    if is_bytes && is_text(&value.ty) && (loose || is_plain) {
+        let arguments = vec![convert(value, &TEXT), literal::quoted_text("UTF8")];
+        return Ok(Expr::strict(ExprKind::Call(Function::ConvertTo, arguments), ty.clone()));
+    }
     let value = literal::adapt(value, ty)?;
-    let loose = dialect != Dialect::Postgres;
     let possible = match (&value.ty, ty) {
         (from, to) if from == to => true,
+        (Json, Integer { .. }) => {
+            return Ok(convert(convert(json::unquoted(value), &Decimal(None)), ty));
+        }
+        (Json, to) if is_number(to) || *to == Bool => {
+            return Ok(convert(json::unquoted(value), ty));
+        }
+        (Text { .. }, Json | Bytes { .. }) => true,
+        (Array(from), Array(to)) => {
+            let element = Expr { kind: ExprKind::Element, ty: (**from).clone(), nullable: true };
+            let is_plain = |ty: &ColumnType| is_number(ty) || is_text(ty) || *ty == Uuid;
+            is_plain(from) && is_plain(to) && whole_cast(element, to, dialect).is_ok()
+        }
+        (Array(_), _) if loose => false,
+        (Interval, _) => is_text(ty) && stored_interval(&value).is_some(),
         (Other, _) if dialect == Dialect::Sqlite => true,
         (Bytes { .. }, Bytes { .. }) => true,
         (Bytes { .. }, Uuid) => loose,
@@ -48,13 +84,6 @@ pub fn whole_cast(value: Expr, ty: &ColumnType, dialect: Dialect) -> Result<Expr
         (Integer { .. }, Bool) | (Bool, Integer { .. }) => true,
         (from, to) if is_number(to) => is_number(from) || is_text(from),
         (from, Bool | Uuid) => is_text(from),
-        (from, Date | Time { .. } | Timestamp { .. }) if is_text(from) && !loose => {
-            return Err(refusal(
-                "nondeterministic-expression",
-                "how text is read as a date or a time depends on the session's settings",
-                "store the value in a column of that type",
-            ));
-        }
         (from, Date | Time { .. } | Timestamp { .. }) if is_text(from) => true,
         (Date | Timestamp { .. }, Date | Timestamp { .. }) => true,
         (Time { .. } | Timestamp { .. }, Time { .. }) => true,
@@ -64,6 +93,7 @@ pub fn whole_cast(value: Expr, ty: &ColumnType, dialect: Dialect) -> Result<Expr
         let help = match value.ty {
             Json => "take a member as text with `->>`, and cast that",
             Other => "cast it to text",
+            Interval => "take its seconds with `extract(epoch from ...)`",
             _ => refused::GENERATED_COLUMN,
         };
         let message =
@@ -73,7 +103,22 @@ pub fn whole_cast(value: Expr, ty: &ColumnType, dialect: Dialect) -> Result<Expr
     Ok(convert(value, ty))
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    /// An enum or a domain of the DDL's, by a column that has it.
+    fn stored_type(&self, name: &str) -> Option<&'a ColumnType> {
+        let Inputs::Tables(database) = self.inputs else { return None };
+        let mut columns = database.tables.iter().flat_map(|table| &table.columns);
+        let is_named = |declared: &str| {
+            declared
+                .rsplit('.')
+                .next()
+                .is_some_and(|own| super::same_name(own.trim_matches('"'), name))
+        };
+        let is_own = named_type(&name.to_lowercase(), false).is_none()
+            && !self.contract.types.contains_key(name);
+        columns.find(|column| is_own && is_named(&column.declared)).map(|column| &column.ty)
+    }
+
     fn is_money(&self, value: &Expr) -> bool {
         let ExprKind::Column(own) = &value.kind else { return false };
         let stored = self.relation(own.relation).table.column(&own.column, true);
@@ -106,7 +151,16 @@ impl Typer<'_, '_> {
                 Expr::strict(kind, column_type(&Type::TimestampMillis))
             })
         } else {
-            self.cast_type(name)
+            let stored = self.planner.stored_type(name);
+            // A dump casts each label to its enum, and the value beside it says as much.
+            if matches!(stored, Some(ColumnType::Enum { .. }))
+                && (value.is_untyped() || stored == Some(&value.ty))
+            {
+                return Some(value);
+            }
+            let domain =
+                stored.filter(|ty| !matches!(ty, ColumnType::Enum { .. } | ColumnType::Other));
+            (self.cast_type(name).or_else(|error| domain.cloned().ok_or(error)))
                 .and_then(|ty| whole_cast(self.planner.cast_operand(value, &ty)?, &ty, dialect))
         };
         self.judge(node, cast)
@@ -136,6 +190,11 @@ impl Typer<'_, '_> {
 
 fn named_type(name: &str, instant: bool) -> Option<ColumnType> {
     use ColumnType::*;
+    if let Some(element) = name.strip_suffix("[]") {
+        return named_type(element, instant)
+            .filter(|it| !matches!(it, Array(_)))
+            .map(|it| arrays::of(&it));
+    }
     let (words, sizes) = match name.split_once('(') {
         Some((before, rest)) => {
             let (sizes, after) = rest.split_once(')')?;
@@ -162,7 +221,10 @@ fn named_type(name: &str, instant: bool) -> Option<ColumnType> {
         ("numeric" | "decimal", &[precision @ 1..=1000, scale]) if scale <= precision => {
             Decimal(Some((precision, scale as i32)))
         }
-        ("text" | "varchar" | "character varying" | "char", []) => TEXT,
+        ("unsigned" | "unsigned integer" | "unsigned int", []) => INT64,
+        ("text" | "varchar" | "character varying" | "char" | "bpchar", []) => TEXT,
+        ("json" | "jsonb", []) => Json,
+        ("interval", []) => Interval,
         ("varchar" | "character varying" | "char" | "character", &[length @ 1..=10_485_760]) => {
             Text { max_length: Some(length), padded: false, case_insensitive: false }
         }

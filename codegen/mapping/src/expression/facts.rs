@@ -160,11 +160,18 @@ impl Planner<'_> {
                 .map(|label| (label.clone(), Some(column.clone())))
                 .collect(),
             (_, ColumnType::Enum { labels, .. })
-                if matches!(value.kind, Element | Aggregate { .. }) =>
+                if matches!(
+                    value.kind,
+                    Element | Aggregate { .. } | Subquery(_) | Call(Subscript, _)
+                ) =>
             {
                 labels.iter().map(|label| (label.clone(), None)).collect()
             }
             (Cast(inner), &TEXT) => self.known_texts(inner),
+            (Call(IfFound, arguments), _) => self.known_texts(&arguments[0]),
+            (Subquery(query), _) => {
+                query.value.iter().flat_map(|it| self.known_texts(it)).collect()
+            }
             (Call(Upper, arguments), _) => edited(&arguments[0], &str::to_uppercase),
             (Call(Lower, arguments), _) => edited(&arguments[0], &str::to_lowercase),
             (Call(Replace, arguments), _) => match (arguments[1].literal(), arguments[2].literal())

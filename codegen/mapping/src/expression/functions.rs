@@ -1,28 +1,141 @@
-//! Types the calls of functions and aggregates. A function's row in `eventpact_wire::plan` chooses its typing rule.
+//! Types the calls of functions. A function's row in `eventpact_wire::plan` chooses its typing rule.
 
 use super::operators::{self, is_mysql, mismatch};
-use super::{Typer, bare, convert, literal, refused, unify};
-use crate::planner::{Refusal, refusal};
-use eventpact_model::database::{ColumnType, Dialect};
-use eventpact_model::diagnostic::{Diagnostic, nearest, quoted};
-use eventpact_model::plan::types::{Digits, INT32, INT64, TEXT, is_number, is_text, widened};
-use eventpact_model::plan::{Aggregate, Expr, ExprKind, Function, Operator, Unit};
+use super::subquery::Form;
+use super::{
+    Typer, aggregates, arrays, convert, json, literal, patterns, refused, routines, spellings,
+    times, unify,
+};
+use crate::planner::{Inputs, Planner, Refusal, refusal};
+use eventpact_model::database::{ColumnType, Dialect, TableName};
+use eventpact_model::diagnostic::nearest;
+use eventpact_model::plan::types::{Digits, INT32, TEXT};
+use eventpact_model::plan::{Expr, ExprKind, Function, Operator};
 use eventpact_model::plan::{Nulls, Parameter, Signature, Typing};
 use eventpact_model::schema::Word;
 use sqlparser::ast;
 
 /// Other names for a function. Its [`Word`] is one too.
-const SYNONYMS: [(&str, Function); 6] = [
+const SYNONYMS: [(&str, Function); 7] = [
     ("ifnull", Function::Coalesce),
     ("trim", Function::Trim),
     ("length", Function::Length),
     ("character_length", Function::Length),
-    ("substring", Function::Substring),
     ("ceiling", Function::Ceil),
+    ("json_typeof", Function::JsonType),
+    ("json_array_length", Function::JsonLength),
 ];
+/// Names with a syntax of their own.
+const SYNTAX: [&str; 2] = ["extract", "position"];
+/// Functions that a mapping cannot use, and that give one value for each row. A view may have them in other columns.
+const SCALARS: &str = "to_json to_jsonb row_to_json json_build_object jsonb_build_object json_build_array jsonb_build_array \
+    json_object json_array to_tsvector to_tsquery ts_rank setweight convert hex printf field";
 
-fn word<W: Word>(name: &str) -> Option<W> {
+pub fn word<W: Word>(name: &str) -> Option<W> {
     W::ALL.iter().copied().find(|known| known.word() == name)
+}
+
+fn named() -> impl Iterator<Item = (&'static str, Function)> {
+    let all = Function::ALL.iter().filter(|it| !matches!(it.signature().typing, Typing::Internal));
+    all.map(|function| (function.word(), *function)).chain(SYNONYMS)
+}
+
+/// What a mapping can call, for the manual.
+pub struct Listed {
+    /// Those that every engine has, or that are this engine's way to spell one.
+    pub names: Vec<&'static str>,
+    /// PostgreSQL's others, each with its extension, which is empty for its own.
+    pub signatures: Vec<(&'static str, &'static str)>,
+}
+
+pub fn listed(dialect: Dialect) -> Listed {
+    let spelled = spellings::of(dialect).map(|(name, ..)| name);
+    let names = named().map(|(name, _)| name).chain(aggregates::names()).chain(spelled);
+    let signatures = routines::signatures().filter(|_| dialect == Dialect::Postgres);
+    Listed { names: names.chain(SYNTAX).collect(), signatures: signatures.collect() }
+}
+
+/// A call's parts, once it is known to have no other.
+#[derive(Default)]
+pub struct Call<'n> {
+    pub name: String,
+    pub nodes: Vec<&'n ast::Expr>,
+    /// By argument: the name before its `=>`.
+    pub labels: Vec<Option<String>>,
+    /// `count(*)`
+    pub counts_rows: bool,
+    pub distinct: bool,
+    pub order: &'n [ast::OrderByExpr],
+    pub filter: Option<&'n ast::Expr>,
+    pub separator: Option<&'n ast::Expr>,
+}
+
+impl<'n> Call<'n> {
+    fn read(
+        name: &str,
+        call: &'n ast::Function,
+        list: &'n ast::FunctionArgumentList,
+    ) -> Option<Self> {
+        use ast::{FunctionArg::*, FunctionArgExpr as Given, FunctionArgumentClause::*};
+        let distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
+        let filter = call.filter.as_deref();
+        let mut own = Self { name: name.into(), distinct, filter, ..Self::default() };
+        for argument in &list.args {
+            let (label, node) = match argument {
+                Unnamed(Given::Expr(node)) => (None, node),
+                Unnamed(Given::Wildcard)
+                    if name == "count" && list.args.len() == 1 && !distinct =>
+                {
+                    own.counts_rows = true;
+                    continue;
+                }
+                ExprNamed { name: label, arg: Given::Expr(node), .. }
+                    if name == "make_interval" =>
+                {
+                    (Some(label.to_string()), node)
+                }
+                _ => return None,
+            };
+            own.labels.push(label);
+            own.nodes.push(node);
+        }
+        for clause in &list.clauses {
+            match clause {
+                OrderBy(order) => own.order = order,
+                Limit(separator) if name == "group_concat" => own.separator = Some(separator),
+                _ => return None,
+            }
+        }
+        let is_plain = call.over.is_none()
+            && call.null_treatment.is_none()
+            && call.within_group.is_empty()
+            && call.parameters == ast::FunctionArguments::None;
+        let has_clause = distinct || filter.is_some() || !list.clauses.is_empty();
+        (is_plain && (!has_clause || aggregates::names().any(|own| own == name))).then_some(own)
+    }
+}
+
+impl Planner<'_> {
+    /// Whether a function is known to give one value for each row.
+    pub fn keeps_rows(&self, name: &str) -> bool {
+        let mut own = match self.inputs {
+            Inputs::Tables(database) => database.functions.iter(),
+            Inputs::Streams(_) => [].iter(),
+        }
+        .filter(|function| super::same_name(&function.name.name, name))
+        .peekable();
+        if own.peek().is_some() {
+            return own.all(|function| function.result.is_some());
+        }
+        let others = routines::signatures().map(|(_, line)| routines::name_in(line));
+        let mut known = listed(self.dialect())
+            .names
+            .into_iter()
+            .chain(others)
+            .chain(SCALARS.split_whitespace());
+        aggregates::names().all(|own| own != name)
+            && (known.any(|own| own == name) || refused::nondeterministic(name).is_some())
+    }
 }
 
 impl Typer<'_, '_> {
@@ -31,16 +144,24 @@ impl Typer<'_, '_> {
         use ast::Expr as Sql;
         let whole = ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime);
         let one = Sql::value(ast::Value::Number("1".into(), false));
-        let (function, arguments): (_, Vec<&Sql>) = match node {
+        let (mut function, arguments): (_, Vec<&Sql>) = match node {
             Sql::Function(call) => return self.named_call(call, node),
             Sql::Extract { field, expr, .. } => {
                 let value = self.expr(expr)?;
-                return self.judge(node, extract(&field.to_string(), value));
+                return self.judge(node, times::extract(&field.to_string(), value, self.dialect()));
             }
             Sql::AtTimeZone { timestamp, time_zone } => {
                 let (value, zone) = (self.expr(timestamp), self.expr(time_zone));
-                return self.judge(node, at_time_zone(value?, zone?));
+                return self.judge(node, times::at_time_zone(value?, &zone?));
             }
+            Sql::Overlay { expr, overlay_what, overlay_from, overlay_for } => {
+                let nodes = [expr, overlay_what, overlay_from].into_iter().chain(overlay_for);
+                return self.by_name("overlay", nodes.map(|it| &**it).collect(), node);
+            }
+            Sql::Position { expr, r#in } if is_mysql(self.dialect()) => {
+                return self.by_name("locate", vec![expr, r#in], node);
+            }
+            Sql::Position { expr, r#in } => (Function::Position, vec![r#in, expr]),
             Sql::Ceil { expr, field } if *field == whole => (Function::Ceil, vec![expr]),
             Sql::Floor { expr, field } if *field == whole => (Function::Floor, vec![expr]),
             Sql::Substring { expr, substring_from: from, substring_for: length, .. } => {
@@ -63,131 +184,102 @@ impl Typer<'_, '_> {
             _ => return self.refuse(refused::construct(node)),
         };
         let arguments = self.exprs(arguments)?;
+        let is_pattern = |from: &Expr| {
+            from.literal()
+                .map_or(matches!(from.ty, ColumnType::Text { .. }), |it| it.parse::<f64>().is_err())
+        };
+        if function == Function::Substring
+            && matches!(&arguments[..], [_, from] if is_pattern(from))
+        {
+            function = Function::RegexpSubstring;
+        }
         self.judge(node, apply(function, arguments, self.dialect()))
     }
 
     fn named_call(&mut self, call: &ast::Function, node: &ast::Expr) -> Option<Expr> {
-        let list = match (&call.args, call.name.0.last().and_then(|name| name.as_ident())) {
-            (ast::FunctionArguments::List(list), _) => list,
+        let names = Vec::from_iter(call.name.0.iter().filter_map(|part| part.as_ident()));
+        let (last, before) = names.split_last()?;
+        let name = last.value.to_lowercase();
+        let list = match &call.args {
+            ast::FunctionArguments::List(list) => list,
             // `user` is a column, where the table has one.
-            (ast::FunctionArguments::None, Some(name)) => {
-                return self.name(std::slice::from_ref(name), node);
+            ast::FunctionArguments::None => return self.name(std::slice::from_ref(last), node),
+            ast::FunctionArguments::Subquery(query) if name == "array" => {
+                return self.subquery(query, Form::Array, node);
             }
             _ => return self.refuse(refused::construct(node)),
         };
-        let name = call.name.to_string().to_lowercase();
-        let name = name.strip_prefix("pg_catalog.").unwrap_or(&name);
-        let aggregate = word::<Aggregate>(name);
-        let function = word(name).or(SYNONYMS.iter().find(|(own, _)| *own == name).map(|s| s.1));
-        if aggregate.is_none() && function.is_none() && !["mod", "date_trunc"].contains(&name) {
-            let at = super::parse::span(self.text, &call.name);
-            return self.planner.fail(unknown(name).at(&at));
-        }
-        let distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
-        let star =
-            matches!(list.args[..], [ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Wildcard)]);
-        let nodes = list.args.iter().map(|argument| match argument {
-            ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(argument)) => Some(argument),
-            _ => None,
+        let schema = before.last().map(|it| match it.quote_style {
+            Some(_) => it.value.clone(),
+            None => it.value.to_lowercase(),
         });
-        let counts_rows = star && !distinct && aggregate == Some(Aggregate::Count);
-        let plain = call.over.is_none()
-            && call.filter.is_none()
-            && call.null_treatment.is_none()
-            && call.within_group.is_empty()
-            && call.parameters == ast::FunctionArguments::None
-            && list.clauses.is_empty()
-            && (aggregate.is_some() || !distinct);
-        let nodes: Option<Vec<_>> = if counts_rows { Some(Vec::new()) } else { nodes.collect() };
-        let Some(nodes) = nodes.filter(|_| plain) else {
-            let help = "give it plain arguments; a nested source chooses its rows with `where`";
-            return self.refuse(refused::unsupported(&format!("this form of `{name}`"), help));
-        };
-        if let Some(aggregate) = aggregate {
-            return match nodes[..] {
-                [] if counts_rows => self.aggregate(aggregate, None, false, node),
-                [argument] => self.aggregate(aggregate, Some(bare(argument)), distinct, node),
-                _ => self.refuse(arity(name, 1, 1)),
-            };
+        let id = TableName { schema: schema.filter(|it| it != "pg_catalog"), name };
+        let is_listed = id.schema.is_none() && listed(self.dialect()).names.contains(&&*id.name);
+        if !is_listed && !self.planner.has_routine(&id) {
+            let at = super::parse::span(self.text, &call.name);
+            return self.planner.fail(unknown(&id, self.dialect()).at(&at));
         }
-        let (arguments, dialect) = (self.exprs(nodes)?, self.dialect());
-        let result = match function {
-            // MySQL's `length` counts bytes.
-            Some(Function::Length) if name == "length" && is_mysql(dialect) => {
-                apply(Function::ByteLength, arguments, dialect)
-            }
-            Some(function) => apply(function, arguments, dialect),
-            None => match <[Expr; 2]>::try_from(arguments) {
-                Ok([a, b]) if name == "mod" => {
-                    operators::binary(a, Operator::Remainder, b, dialect)
-                }
-                Ok([unit, value]) => truncate(unit, value),
-                Err(_) => Err(arity(name, 2, 2)),
-            },
+        let Some(call) = Call::read(&id.name, call, list) else {
+            let help = "give it plain arguments; a window cannot be traced, but a subquery can";
+            return self.refuse(refused::unsupported(&format!("this form of `{id}`"), help));
         };
-        self.judge(node, result)
+        self.resolved(&call, id.schema, node)
     }
 
-    fn aggregate(
+    /// For a function that is written as an operator, or with keywords.
+    pub fn by_name(
         &mut self,
-        function: Aggregate,
-        argument: Option<&ast::Expr>,
-        distinct: bool,
+        name: &str,
+        nodes: Vec<&ast::Expr>,
         node: &ast::Expr,
     ) -> Option<Expr> {
-        let Some(over) = self.aggregation.take() else {
-            return self.refuse(refusal(
-                "misplaced-aggregate",
-                format!("`{function}` has no rows to run over here"),
-                "make it the `value` of a nested source, with a `table` and a `match`, and outside other aggregates",
-            ));
-        };
-        let argument = self.supposing(|this| {
-            this.planner.facts.extend(over.facts.iter().cloned());
-            argument.map(|argument| this.expr(argument))
-        });
-        self.aggregation = Some(over);
-        let Some(argument) = argument else {
-            let kind = ExprKind::Aggregate { function, argument: None, distinct };
-            return Some(Expr { kind, ty: INT64, nullable: false });
-        };
-        let argument = argument?;
-        let scopes =
-            argument.columns().into_iter().map(|c| self.planner.relation(c.relation).scope);
-        let result = match scopes.max() {
-            // SQL would take it for an aggregate of the outer query.
-            Some(scope) if scope != over.rows => Err(refusal(
-                "misplaced-aggregate",
-                format!("`{function}` reads no column of the nested source"),
-                format!("name a column of `{}`", self.planner.relation(over.rows).alias),
-            )),
-            _ => aggregate(function, argument, distinct),
+        self.resolved(&Call { name: name.into(), nodes, ..Call::default() }, None, node)
+    }
+
+    fn resolved(&mut self, call: &Call, schema: Option<String>, node: &ast::Expr) -> Option<Expr> {
+        let (name, dialect) = (call.name.as_str(), self.dialect());
+        let is_it = |own: &str| schema.is_none() && own == name;
+        if aggregates::names().any(is_it) {
+            return self.aggregate(call, node);
+        } else if spellings::of(dialect).any(|(own, ..)| is_it(own)) {
+            return self.spelled(call, node);
+        }
+        let arguments = self.exprs(call.nodes.iter().copied())?;
+        let result = match named().find(|(own, _)| is_it(own)) {
+            // MySQL's `length` counts bytes.
+            Some(("length", _)) if is_mysql(dialect) => {
+                apply(Function::ByteLength, arguments, dialect)
+            }
+            Some((_, function)) => apply(function, arguments, dialect),
+            None => self.planner.routine(&TableName { schema, name: name.into() }, arguments),
         };
         self.judge(node, result)
     }
 }
 
-fn unknown(name: &str) -> Refusal {
-    let mut known: Vec<&str> = Function::ALL.iter().map(|function| function.word()).collect();
-    known.extend(Aggregate::ALL.iter().map(|function| function.word()));
-    known.extend(SYNONYMS.map(|(name, _)| name));
-    known.extend(["mod", "date_trunc", "extract"]);
-    known.sort_unstable();
-    let help = match (name, nearest(name, &known)) {
-        ("avg", _) => "divide `sum(...)`, cast to a decimal, by `nullif(count(...), 0)`".into(),
-        ("if" | "iif", _) => "write `case when ... then ... else ... end`".into(),
-        ("date", _) => "write `cast(... as date)`".into(),
-        ("array_agg" | "string_agg" | "group_concat" | "json_agg" | "jsonb_agg", _) => {
-            "declare a list, and fill it from a nested source".into()
+fn unknown(id: &TableName, dialect: Dialect) -> Refusal {
+    let (name, Listed { mut names, signatures }) = (id.name.as_str(), listed(dialect));
+    let extension = signatures.iter().find(|(_, line)| routines::name_in(line) == name);
+    names.extend(signatures.iter().filter(|it| it.0.is_empty()).map(|it| routines::name_in(it.1)));
+    let help = match (name, extension, nearest(name, &names)) {
+        (_, Some((extension, _)), _) if !extension.is_empty() => {
+            format!("add `CREATE EXTENSION \"{extension}\"` to the DDL")
         }
-        (_, Some(nearest)) => format!("did you mean `{nearest}`?"),
-        (_, None) => format!("{}; or use one of {}", refused::GENERATED_COLUMN, quoted(known)),
+        ("if" | "iif", ..) => "write `case when ... then ... else ... end`".into(),
+        _ if name.contains("json") && name.contains("object") => {
+            "declare a record or a map, and give it a `select` or a nested source".into()
+        }
+        (.., Some(nearest)) => format!("did you mean `{nearest}`?"),
+        _ if dialect == Dialect::Postgres => {
+            "if it is immutable, give its signature under `database.functions`; docs/functions.md lists the others".into()
+        }
+        _ => format!("{}; docs/functions.md lists the functions", refused::GENERATED_COLUMN),
     };
-    let message = format!("`{name}` is not among the functions that a mapping can use");
+    let message = format!("`{id}` is not among the functions that a mapping can use");
     refused::nondeterministic(name).unwrap_or_else(|| refusal("unknown-function", message, help))
 }
 
-fn arity(name: &str, least: usize, most: usize) -> Refusal {
+pub fn arity(name: &str, least: usize, most: usize) -> Refusal {
     let count = match (least, most) {
         (1, 1) => "one argument".into(),
         _ if least == most => format!("{least} arguments"),
@@ -196,15 +288,28 @@ fn arity(name: &str, least: usize, most: usize) -> Refusal {
     refusal("invalid-expression", format!("`{name}` takes {count}"), "correct the call")
 }
 
-fn apply(function: Function, arguments: Vec<Expr>, dialect: Dialect) -> Result<Expr, Refusal> {
+pub fn apply(
+    function: Function,
+    mut arguments: Vec<Expr>,
+    dialect: Dialect,
+) -> Result<Expr, Refusal> {
     let Signature { arguments: count, typing, nulls } = function.signature();
     let needs = format!("`{function}`");
-    if dialect != Dialect::Postgres && function.portable().is_none() {
-        let message = format!("{needs} can be computed only on PostgreSQL");
-        return Err(refusal("unsupported-expression", message, refused::GENERATED_COLUMN));
-    }
     if !count.contains(&arguments.len()) {
         return Err(arity(function.word(), *count.start(), *count.end()));
+    }
+    let second =
+        arguments.get(1).and_then(Expr::literal).map(|it| it.to_lowercase().replace('-', ""));
+    match (function, second.as_deref()) {
+        (Function::RegexpReplace | Function::RegexpSubstring, _) => {
+            patterns::prepare(function, &mut arguments, dialect)?;
+        }
+        (Function::Encode, Some("hex" | "base64")) | (Function::ConvertTo, Some("utf8")) => {}
+        (Function::Encode | Function::ConvertTo, _) if dialect != Dialect::Postgres => {
+            let help = "`encode` takes `'hex'` and `'base64'`, and `convert_to` takes `'UTF8'`";
+            return Err(refused::only_postgres("this encoding", help));
+        }
+        _ => {}
     }
     let call = |arguments, ty| Expr::strict(ExprKind::Call(function, arguments), ty);
     match typing {
@@ -234,6 +339,12 @@ fn apply(function: Function, arguments: Vec<Expr>, dialect: Dialect) -> Result<E
             Ok(Expr { nullable, ..call(pieces, TEXT) })
         }
         Typing::Rounding => rounding(function, arguments, &needs),
+        Typing::Own | Typing::Internal => arrays::call(function, arguments, &needs),
+        Typing::Fixed(..)
+            if function == Function::Md5 && matches!(arguments[0].ty, ColumnType::Bytes { .. }) =>
+        {
+            Ok(call(arguments, TEXT))
+        }
         Typing::Fixed(..)
             if matches!(function, Function::Length | Function::ByteLength)
                 && matches!(arguments[0].ty, ColumnType::Bytes { .. }) =>
@@ -244,10 +355,21 @@ fn apply(function: Function, arguments: Vec<Expr>, dialect: Dialect) -> Result<E
             let arguments = arguments.into_iter().zip(parameters).map(|(value, kind)| match kind {
                 Parameter::Text => operators::text(value, &needs),
                 Parameter::Integer => integer(value, &needs),
+                Parameter::Bool => operators::truth(value, dialect),
+                Parameter::Json => json::operand(value, &needs, dialect),
+                Parameter::Bytes if matches!(value.ty, ColumnType::Bytes { .. }) => Ok(value),
+                Parameter::Bytes => Err(mismatch(
+                    &format!("{needs} needs bytes"),
+                    &value,
+                    "write `convert_to(..., 'UTF8')`",
+                )),
             });
             let ty = match result {
                 Parameter::Text => TEXT,
                 Parameter::Integer => INT32,
+                Parameter::Bool => ColumnType::Bool,
+                Parameter::Bytes => ColumnType::Bytes { fixed_length: None },
+                Parameter::Json => ColumnType::Json,
             };
             let call = call(arguments.collect::<Result<_, _>>()?, ty);
             Ok(Expr { nullable: call.nullable || nulls != Nulls::Strict, ..call })
@@ -255,7 +377,7 @@ fn apply(function: Function, arguments: Vec<Expr>, dialect: Dialect) -> Result<E
     }
 }
 
-fn integer(value: Expr, needs: &str) -> Result<Expr, Refusal> {
+pub fn integer(value: Expr, needs: &str) -> Result<Expr, Refusal> {
     let value = literal::adapt(value, &INT32)?;
     match value.ty {
         ColumnType::Integer { .. } => Ok(convert(value, &INT32)),
@@ -297,112 +419,4 @@ fn rounding(function: Function, mut arguments: Vec<Expr>, needs: &str) -> Result
     };
     let arguments = [convert(value, &operand)].into_iter().chain(places).collect();
     Ok(Expr::strict(ExprKind::Call(function, arguments), ty))
-}
-
-fn aggregate(function: Aggregate, value: Expr, distinct: bool) -> Result<Expr, Refusal> {
-    use ColumnType::*;
-    let needs = format!("`{function}`");
-    let (ty, value) = match (function, &value.ty) {
-        (Aggregate::Count, Json | Other) if distinct => {
-            return Err(mismatch("only plain values can be told apart", &value, "cast it to text"));
-        }
-        (Aggregate::Count, _) => (INT64, value),
-        (Aggregate::Sum, _) => {
-            let value = operators::number(value, &needs)?;
-            match value.ty {
-                Integer { .. } => (INT64, value),
-                Decimal(_) => {
-                    // As many more digits as a count of rows can have.
-                    let digits = value.digits().map(|own| Digits { whole: own.whole + 19, ..own });
-                    (Digits::decimal(digits), value)
-                }
-                _ => (value.ty.clone(), value),
-            }
-        }
-        (Aggregate::Min | Aggregate::Max, ty) => match ty {
-            Enum { .. } | Date | Time { .. } | Timestamp { .. } => (ty.clone(), value),
-            _ if is_number(ty) => (widened(ty), value),
-            _ if is_text(ty) => (TEXT, value),
-            _ => {
-                return Err(mismatch(
-                    &format!("{needs} needs a number, text or a time"),
-                    &value,
-                    "cast it",
-                ));
-            }
-        },
-    };
-    let kind = ExprKind::Aggregate { function, argument: Some(value.into()), distinct };
-    Ok(Expr { kind, ty, nullable: function != Aggregate::Count })
-}
-
-fn unit(name: &str, most: Unit) -> Result<Unit, Refusal> {
-    let name = name.trim_matches('\'').to_lowercase();
-    let known = Unit::ALL.iter().copied().filter(|unit| *unit <= most);
-    let singular = |name: &str| name.trim_end_matches('s').to_owned();
-    known.clone().find(|unit| singular(unit.word()) == singular(&name)).ok_or_else(|| {
-        Diagnostic::error(
-            "unsupported-expression",
-            format!("the unit `{name}` cannot be used here"),
-        )
-        .suggest(&name, known.map(Unit::word))
-        .into()
-    })
-}
-
-fn extract(name: &str, value: Expr) -> Result<Expr, Refusal> {
-    let unit = unit(name, Unit::Second)?;
-    match value.ty {
-        ColumnType::Timestamp { instant: true, .. } => {
-            return Err(refused::zone_dependent(&format!("the {unit} of an instant")));
-        }
-        ColumnType::Timestamp { .. } => {}
-        ColumnType::Date if unit <= Unit::Day => {}
-        ColumnType::Time { .. } if unit > Unit::Day => {}
-        _ => {
-            return Err(mismatch(
-                &format!("`extract` needs a value with a {unit}"),
-                &value,
-                "cast it",
-            ));
-        }
-    }
-    Ok(Expr::strict(ExprKind::Extract(unit, value.into()), INT32))
-}
-
-fn truncate(name: Expr, value: Expr) -> Result<Expr, Refusal> {
-    let unit = unit(name.literal().unwrap_or("that is computed"), Unit::Millisecond)?;
-    match value.ty {
-        ColumnType::Timestamp { instant: true, .. } if unit < Unit::Minute => {
-            Err(refused::zone_dependent(&format!("the start of an instant's {unit}")))
-        }
-        ColumnType::Timestamp { instant, .. } => {
-            let precision = if unit == Unit::Millisecond { 3 } else { 0 };
-            let ty = ColumnType::Timestamp { instant, precision };
-            Ok(Expr::strict(ExprKind::Truncate(unit, value.into()), ty))
-        }
-        _ => {
-            Err(mismatch("`date_trunc` needs a timestamp", &value, "cast it to `local_timestamp`"))
-        }
-    }
-}
-
-fn at_time_zone(value: Expr, zone: Expr) -> Result<Expr, Refusal> {
-    let ColumnType::Timestamp { instant, precision } = value.ty else {
-        return Err(mismatch(
-            "`at time zone` needs a timestamp",
-            &value,
-            "cast it to `local_timestamp`",
-        ));
-    };
-    // Abbreviations are a session setting, and engines disagree on the sign of an offset.
-    let named = |zone: &&str| {
-        let plain = zone.chars().all(|c| c.is_ascii_alphanumeric() || "/_+-".contains(c));
-        zone.eq_ignore_ascii_case("UTC") || plain && zone.contains('/')
-    };
-    let zone = zone.literal().filter(named).ok_or_else(|| {
-        refused::unsupported("this time zone", "write `'UTC'` or a name such as `'Europe/Berlin'`")
-    })?;
-    let ty = ColumnType::Timestamp { instant: !instant, precision };
-    Ok(Expr::strict(ExprKind::AtTimeZone(value.into(), zone.into()), ty))
 }

@@ -61,7 +61,9 @@ pub fn constant(text: &str) -> Result<Expr, Refusal> {
 pub fn times(count: Expr, unit: &str, dialect: Dialect) -> Result<Expr, Refusal> {
     match count.literal() {
         Some(count) => constant(&format!("{count} {unit}")),
-        None => operators::binary(count, Operator::Multiply, constant(&format!("1 {unit}"))?, dialect),
+        None => {
+            operators::binary(count, Operator::Multiply, constant(&format!("1 {unit}"))?, dialect)
+        }
     }
 }
 
@@ -137,7 +139,9 @@ impl Typer<'_, '_> {
         let result = match (&interval.leading_field, &interval.last_field) {
             (None, _) => cast(value, self.dialect()),
             (Some(unit), None) => times(value, &unit.to_string(), self.dialect()),
-            _ => Err(refused::unsupported("this interval", "write it as `interval '1 day 2 hours'`")),
+            _ => {
+                Err(refused::unsupported("this interval", "write it as `interval '1 day 2 hours'`"))
+            }
         };
         self.judge(node, result)
     }

@@ -1,6 +1,6 @@
 //! Checks constants, and gives each the type that its context needs.
 
-use super::refused;
+use super::{arrays, intervals, refused};
 use crate::planner::{Refusal, refusal};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use eventpact_model::database::ColumnType;
@@ -11,6 +11,10 @@ use sqlparser::ast;
 
 pub fn of(text: impl Into<String>, ty: ColumnType) -> Expr {
     Expr { kind: ExprKind::Literal(text.into()), ty, nullable: false }
+}
+
+pub fn quoted_text(text: &str) -> Expr {
+    of(text, TEXT)
 }
 
 fn invalid(text: &str, ty: &str, help: &str) -> Refusal {
@@ -99,7 +103,17 @@ pub fn adapt(value: Expr, ty: &ColumnType) -> Result<Expr, Refusal> {
         Json => {
             same(serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok(), "JSON", "correct it")
         }
-        Array(_) => same(text == "{}", "the empty array", "the only array constant is `'{}'`"),
+        Interval => intervals::constant(text),
+        Array(element) => {
+            let is_plain =
+                |items: &Vec<Expr>| items.is_empty() || !matches!(**element, Enum { .. } | Json);
+            let help = "write `array['a', 'b']`, or `'{}'` for an empty one";
+            let items = arrays::items(text).filter(is_plain);
+            let items = items.ok_or_else(|| invalid(text, "an array", help))?.into_iter();
+            let items =
+                items.map(|item| adapt(item, element).map(|it| super::convert(it, element)));
+            Ok(arrays::listed(items.collect::<Result<_, _>>()?, element))
+        }
         Bytes { .. } if text.is_empty() => Ok(of("", Bytes { fixed_length: None })),
         Bytes { .. } => Err(invalid(text, "bytes", "write them in hexadecimal, as in `x'00ff'`")),
         _ => Err(refusal(

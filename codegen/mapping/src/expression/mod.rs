@@ -1,17 +1,29 @@
 //! Resolves and types one SQL expression. It accepts only what depends on the rows alone, since no trigger sees another change.
 
+pub mod aggregates;
+pub mod arrays;
 mod cast;
 mod facts;
 mod functions;
+mod intervals;
+pub mod json;
 mod literal;
 mod names;
 mod operators;
-mod parse;
+pub mod parse;
+mod patterns;
 mod refused;
+mod routines;
+pub mod shape;
+mod spellings;
+mod subquery;
+mod times;
+mod tokens;
 
 pub use cast::{convert, whole_cast};
 pub use facts::{Fact, Outcome};
-pub use literal::adapt;
+pub use functions::{Listed, listed};
+pub use literal::{adapt, quoted_text};
 pub use names::same_name;
 pub use operators::{binary, unify};
 
@@ -23,6 +35,7 @@ use eventpact_model::plan::{Expr, ExprKind, Function, Operator, Order, RelationI
 use eventpact_model::schema::Type;
 use eventpact_model::syntax::Text;
 use sqlparser::ast;
+use subquery::Form;
 
 /// One part of a condition between its `and`s.
 pub struct Conjunct {
@@ -36,6 +49,8 @@ pub struct Conjunct {
 pub struct Aggregation {
     pub rows: RelationId,
     pub facts: Vec<Fact>,
+    /// Whether there is at least one.
+    pub has_rows: bool,
 }
 
 /// The walk over one syntax tree.
@@ -46,12 +61,14 @@ struct Typer<'p, 'a> {
     wanted: Option<&'p Type>,
     /// Set where an aggregate may start, and so not inside one.
     aggregation: Option<&'p Aggregation>,
+    /// Whether null is as good as false in the next node, as in a condition.
+    only_truth: bool,
     depth: usize,
 }
 
 impl<'a> Planner<'a> {
     fn typer<'p>(&'p mut self, text: &'p Text) -> Typer<'p, 'a> {
-        Typer { planner: self, text, wanted: None, aggregation: None, depth: 0 }
+        Typer { planner: self, text, wanted: None, aggregation: None, only_truth: false, depth: 0 }
     }
 
     pub fn expression(
@@ -63,7 +80,8 @@ impl<'a> Planner<'a> {
         let tree = match parse::expression(text, self.dialect()) {
             Ok(tree) => tree,
             // YAML has eaten the quotes of `"Unit Price"`.
-            Err(error) => return self.same_named(text).or_else(|| self.fail(*error)),
+            Err(error) if aggregation.is_some() => return self.fail(*error),
+            Err(error) => return self.same_named(text).unwrap_or_else(|| self.fail(*error)),
         };
         Typer { wanted: Some(wanted), aggregation, ..self.typer(text) }.expr(&tree)
     }
@@ -74,47 +92,55 @@ impl<'a> Planner<'a> {
             Ok(tree) => tree,
             Err(error) => return vec![self.fail(*error)],
         };
-        let (mut pending, mut parts) = (vec![&tree], Vec::new());
-        while let Some(node) = pending.pop() {
-            match bare(node) {
-                ast::Expr::BinaryOp { left, op: ast::BinaryOperator::And, right } => {
-                    pending.extend([&**right, &**left]);
-                }
-                node => parts.push(node),
-            }
-        }
+        let parts = between_ands(&tree).into_iter().map(|node| self.conjunct(node, None, text));
+        let each = |parts: Option<Vec<Conjunct>>| match parts {
+            Some(parts) => parts.into_iter().map(Some).collect(),
+            None => vec![None],
+        };
+        parts.flat_map(each).collect()
+    }
+
+    /// `node`, or that it equals `equals`. An equality may need a further test, that a view has found its row.
+    pub fn conjunct(
+        &mut self,
+        node: &ast::Expr,
+        equals: Option<Expr>,
+        text: &Text,
+    ) -> Option<Vec<Conjunct>> {
         let mut typer = self.typer(text);
-        let typed = parts.into_iter().map(|node| {
-            let test = typer.condition(node)?;
-            let equates = match node {
-                ast::Expr::BinaryOp { left, op: ast::BinaryOperator::Eq, right }
-                    if is_name(left) && is_name(right) =>
-                {
-                    typer.expr(left).zip(typer.expr(right))
-                }
-                _ => None,
-            };
-            Some(Conjunct { test, equates, span: parse::span(text, node) })
-        });
-        typed.collect()
+        let (a, b) = match (equals, sides(node)) {
+            (Some(value), _) => (Some(value), typer.expr(node)),
+            (None, Some((a, b))) => (typer.expr(a), typer.expr(b)),
+            (None, None) => {
+                let test = typer.filter(node)?;
+                return Some(vec![Conjunct { test, equates: None, span: parse::span(text, node) }]);
+            }
+        };
+        let (a, b, mut guards) = (a?, b?, Vec::new());
+        let equates = linkable(&a, &mut guards).zip(linkable(&b, &mut guards));
+        guards.retain(|_| equates.is_some());
+        let (a, b) = equates.clone().filter(|_| !guards.is_empty()).unwrap_or((a, b));
+        let test = typer.judge(node, binary(a, Operator::Equal, b, typer.dialect()))?;
+        let span = parse::span(text, node);
+        let guard = |it: Expr| Conjunct {
+            test: it.null_test().negated(),
+            equates: None,
+            span: span.clone(),
+        };
+        let mut all = Vec::from_iter(guards.into_iter().map(guard));
+        all.push(Conjunct { test, equates, span });
+        Some(all)
     }
 
     pub fn order(&mut self, text: &Text) -> Option<Order> {
         let tree = parse::ordering(text, self.dialect()).map_err(|e| self.report(*e)).ok()?;
-        let by = self.typer(text).expr(&tree.expr)?;
-        let refused = if by.columns().is_empty() {
-            ("this orders by a constant".into(), "name a column; positions are not understood")
-        } else if !is_comparable(&by.ty) {
-            (format!("this is {}, which has no order", describe(&by.ty)), "cast it to text")
-        } else if matches!(tree.options.sort, Some(ast::OrderBySort::Using(_))) {
-            ("`using` is not supported".into(), "write `asc` or `desc`")
-        } else {
-            let descending = tree.options.sort == Some(ast::OrderBySort::Desc);
-            let order = self.ordered(by, descending);
-            let nulls_first = tree.options.nulls_first.unwrap_or(order.nulls_first);
-            return Some(Order { nulls_first, ..order });
-        };
-        self.fail(refusal("invalid-order", refused.0, refused.1).at(&text.span))
+        self.order_of(&tree, text)
+    }
+
+    pub fn order_of(&mut self, tree: &ast::OrderByExpr, text: &Text) -> Option<Order> {
+        let mut typer = self.typer(text);
+        let by = typer.expr(&tree.expr)?;
+        typer.order_by(by, &tree.options)
     }
 
     /// With nulls where the database itself would put them.
@@ -130,8 +156,44 @@ fn bare(mut node: &ast::Expr) -> &ast::Expr {
     node
 }
 
-fn is_name(node: &ast::Expr) -> bool {
-    matches!(bare(node), ast::Expr::Identifier(_) | ast::Expr::CompoundIdentifier(_))
+pub fn between_ands(condition: &ast::Expr) -> Vec<&ast::Expr> {
+    let (mut pending, mut parts) = (vec![condition], Vec::new());
+    while let Some(node) = pending.pop() {
+        match bare(node) {
+            ast::Expr::BinaryOp { left, op: ast::BinaryOperator::And, right } => {
+                pending.extend([&**right, &**left]);
+            }
+            node => parts.push(node),
+        }
+    }
+    parts
+}
+
+/// Of an equality.
+pub fn sides(node: &ast::Expr) -> Option<(&ast::Expr, &ast::Expr)> {
+    match bare(node) {
+        ast::Expr::BinaryOp { left, op: ast::BinaryOperator::Eq, right } => Some((left, right)),
+        _ => None,
+    }
+}
+
+/// The column that the value is, where the `guards` that this adds are not null.
+fn linkable(value: &Expr, guards: &mut Vec<Expr>) -> Option<Expr> {
+    use ColumnType::Text;
+    match (&value.kind, &value.ty) {
+        (ExprKind::Column(_), _) => Some(value.clone()),
+        (ExprKind::Call(Function::IfFound, arguments), _) => {
+            guards.extend_from_slice(&arguments[1..]);
+            linkable(&arguments[0], guards)
+        }
+        // PostgreSQL prints a comparison of two `varchar`s so.
+        (ExprKind::Cast(inner), &eventpact_model::plan::types::TEXT)
+            if matches!(inner.ty, Text { padded: false, case_insensitive: false, .. }) =>
+        {
+            linkable(inner, guards)
+        }
+        _ => None,
+    }
 }
 
 impl Typer<'_, '_> {
@@ -158,6 +220,27 @@ impl Typer<'_, '_> {
         self.judge(node, operators::truth(test, self.dialect()))
     }
 
+    /// A condition that chooses rows or an arm, and so passes over false and null alike.
+    fn filter(&mut self, node: &ast::Expr) -> Option<Expr> {
+        self.only_truth = true;
+        self.condition(node)
+    }
+
+    fn order_by(&mut self, by: Expr, options: &ast::OrderByOptions) -> Option<Order> {
+        let (message, help) = if by.columns().is_empty() {
+            ("this orders by a constant".into(), "name a column; positions are not understood")
+        } else if !is_comparable(&by.ty) {
+            (format!("this is {}, which has no order", describe(&by.ty)), "cast it to text")
+        } else if matches!(options.sort, Some(ast::OrderBySort::Using(_))) {
+            ("`using` is not supported".into(), "write `asc` or `desc`")
+        } else {
+            let order = self.planner.ordered(by, options.sort == Some(ast::OrderBySort::Desc));
+            let nulls_first = options.nulls_first.unwrap_or(order.nulls_first);
+            return Some(Order { nulls_first, ..order });
+        };
+        self.refuse(refusal("invalid-order", message, help))
+    }
+
     /// Runs `step` with the knowledge that it adds, and then forgets that.
     fn supposing<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
         let known = self.planner.facts.len();
@@ -167,7 +250,7 @@ impl Typer<'_, '_> {
     }
 
     fn expr(&mut self, node: &ast::Expr) -> Option<Expr> {
-        if self.depth == parse::MAX_DEPTH {
+        if self.depth >= parse::MAX_DEPTH {
             return self.refuse(parse::too_large(self.text));
         }
         self.depth += 1;
@@ -179,8 +262,62 @@ impl Typer<'_, '_> {
     fn node(&mut self, node: &ast::Expr) -> Option<Expr> {
         use ast::Expr as Sql;
         let not_if = |negated: bool, test: Expr| if negated { test.negated() } else { test };
+        let only_truth = std::mem::take(&mut self.only_truth);
         match node {
-            Sql::Nested(inner) => self.expr(inner),
+            Sql::Nested(inner) => {
+                self.only_truth = only_truth;
+                self.expr(inner)
+            }
+            Sql::Subquery(query) => self.subquery(query, Form::Scalar, node),
+            Sql::Exists { subquery, negated } => {
+                Some(not_if(*negated, self.subquery(subquery, Form::Exists, node)?))
+            }
+            Sql::In { expr, target: ast::InTarget::Subquery(query), negated, global: false } => {
+                let form =
+                    Form::Among { value: self.expr(expr)?, only_truth: only_truth && !negated };
+                Some(not_if(*negated, self.subquery(query, form, node)?))
+            }
+            Sql::AnyOp { left, compare_op, right, .. } | Sql::AllOp { left, compare_op, right } => {
+                let operator =
+                    operators::named(compare_op).map_err(|it| self.refuse::<()>(it)).ok()?;
+                let is_all = matches!(node, Sql::AllOp { .. });
+                self.quantified((left, right), operator, (is_all, only_truth), node)
+            }
+            Sql::Like { negated, any: true, expr, pattern, escape_char: None } => {
+                self.quantified((expr, pattern), (Operator::Like, *negated), (false, false), node)
+            }
+            Sql::ILike { negated, any: true, expr, pattern, escape_char: None } => {
+                self.quantified((expr, pattern), (Operator::ILike, *negated), (false, false), node)
+            }
+            Sql::RLike { negated, expr, pattern, .. } => {
+                Some(not_if(*negated, self.binary(expr, Operator::Matches, pattern, node)?))
+            }
+            Sql::SimilarTo { negated, expr, pattern, escape_char: None } => {
+                let (value, pattern) = (self.expr(expr)?, self.expr(pattern)?);
+                let test = patterns::similar(&pattern)
+                    .and_then(|regex| patterns::test(value, false, regex, self.dialect()));
+                Some(not_if(*negated, self.judge(node, test)?))
+            }
+            Sql::Array(array) => {
+                let elements = self.exprs(&array.elem)?;
+                self.judge(node, arrays::built(elements, self.dialect()))
+            }
+            Sql::CompoundFieldAccess { root, access_chain } => {
+                self.accessed(root, access_chain, node)
+            }
+            Sql::Interval(interval) => self.interval(interval, node),
+            Sql::BinaryOp {
+                left,
+                op: op @ (ast::BinaryOperator::And | ast::BinaryOperator::Or),
+                right,
+            } => {
+                let [left, right] = [left, right].map(|side| {
+                    self.only_truth = only_truth;
+                    self.expr(side)
+                });
+                let operator = operators::named(op).ok()?.0;
+                self.judge(node, binary(left?, operator, right?, self.dialect()))
+            }
             Sql::Identifier(name) => self.name(std::slice::from_ref(name), node),
             Sql::CompoundIdentifier(names) => self.name(names, node),
             Sql::Value(value) => self.judge(node, literal::written(&value.value)),
@@ -214,8 +351,10 @@ impl Typer<'_, '_> {
                 Some(not_if(*negated, self.binary(expr, Operator::ILike, pattern, node)?))
             }
             Sql::BinaryOp { left, op, right } => match operators::named(op) {
-                Ok(operator) => self.binary(left, operator, right, node),
-                Err(error) => self.refuse(error),
+                Ok((operator, negated)) => {
+                    Some(not_if(negated, self.binary(left, operator, right, node)?))
+                }
+                Err(error) => self.other_operator((left, op, right), error, node),
             },
             Sql::UnaryOp { op: ast::UnaryOperator::Not, expr } => {
                 self.condition(expr).map(Expr::negated)
@@ -258,6 +397,26 @@ impl Typer<'_, '_> {
         self.judge(node, binary(left?, operator, right?, self.dialect()))
     }
 
+    /// One that is written with others, or as a function. The rest get the `error`.
+    fn other_operator(
+        &mut self,
+        (left, operator, right): (&ast::Expr, &ast::BinaryOperator, &ast::Expr),
+        error: Refusal,
+        node: &ast::Expr,
+    ) -> Option<Expr> {
+        use ast::BinaryOperator::*;
+        match operator {
+            ArrowAt => self.binary(right, Operator::Contains, left, node),
+            Spaceship => self.binary(left, Operator::Distinct, right, node).map(Expr::negated),
+            QuestionPipe | QuestionAnd => {
+                let is_all = *operator == QuestionAnd;
+                self.quantified((left, right), (Operator::HasKey, false), (is_all, false), node)
+            }
+            PGExp => self.by_name("power", vec![left, right], node),
+            _ => self.refuse(error),
+        }
+    }
+
     fn compared<'n>(
         &mut self,
         nodes: impl IntoIterator<Item = &'n ast::Expr>,
@@ -281,7 +440,7 @@ impl Typer<'_, '_> {
                 let mut whens = self.compared(std::iter::once(subject).chain(whens), node)?;
                 (Some(whens.remove(0)), whens)
             }
-            None => (None, every(whens.map(|when| self.condition(when)))?),
+            None => (None, every(whens.map(|when| self.filter(when)))?),
         };
         let mut results = Vec::new();
         for (when, arm) in whens.iter().zip(arms) {

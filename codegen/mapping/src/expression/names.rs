@@ -1,18 +1,26 @@
 //! Resolves a name to a column among the aliases in scope. An ambiguous name is an error.
 
-use super::{Typer, parse, refused};
-use crate::planner::{Binding, Inputs, Planner, Refusal, refusal};
+use super::{Typer, convert, parse, refused};
+use crate::planner::{Binding, Columns, Inlined, Inputs, Planner, Refusal, refusal};
 use crate::source::field_at;
+use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::diagnostic::{Diagnostic, nearest, quoted};
-use eventpact_model::plan::{ColumnRef, Expr, ExprKind, RelationId};
+use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, RelationId};
 use sqlparser::ast::{self, Ident};
 
 pub fn same_name(a: &str, b: &str) -> bool {
     a.to_lowercase() == b.to_lowercase()
 }
 
+/// What a name stands for.
+enum Target {
+    Column(Expr),
+    /// A view, and the place of its column.
+    Shown(Box<Inlined>, usize),
+}
+
 /// `None` is a failure that follows from one already reported.
-type Found = Result<Expr, Option<Refusal>>;
+type Found = Result<Target, Option<Refusal>>;
 
 impl Planner<'_> {
     /// A column by its stored name, with what is known of it here.
@@ -38,9 +46,80 @@ impl Planner<'_> {
         })
     }
 
-    /// The column of that name in the current scope's own table.
-    pub fn same_named(&self, name: &str) -> Option<Expr> {
-        self.written_column(self.scope(), name, false)
+    /// Those that a bare name or a `*` can mean.
+    pub fn names_in(&self, binding: &Binding) -> Vec<String> {
+        match &binding.columns {
+            Columns::Stored => {
+                let columns =
+                    binding.relation.iter().flat_map(|id| &self.relation(*id).table.columns);
+                columns.map(|column| column.name.clone()).collect()
+            }
+            Columns::Renamed(names) => names.iter().map(|(then, _)| then.clone()).collect(),
+            Columns::Inlined(view) => view.columns.iter().map(|(name, _)| name.clone()).collect(),
+        }
+    }
+
+    fn target(&self, binding: &Binding, name: &str, quoted: bool) -> Option<Target> {
+        let place = || {
+            let names = self.names_in(binding);
+            names
+                .iter()
+                .position(|own| own == name)
+                .or(names.iter().position(|own| same_name(own, name)))
+        };
+        match &binding.columns {
+            Columns::Stored => {
+                self.written_column(binding.relation?, name, quoted).map(Target::Column)
+            }
+            Columns::Renamed(names) => {
+                let column = names[place()?].1.clone();
+                self.column(ColumnRef { relation: binding.relation?, column }).map(Target::Column)
+            }
+            Columns::Inlined(view) => Some(Target::Shown(view.clone(), place()?)),
+        }
+    }
+
+    fn read(&mut self, target: Target, depth: usize) -> Option<Expr> {
+        let (view, place) = match target {
+            Target::Column(column) => return Some(column),
+            Target::Shown(view, place) => (view, place),
+        };
+        self.expand()?;
+        let value = self.in_context(&view.context, |this| {
+            Typer { depth, ..this.typer(&view.context.text) }.expr(&view.columns[place].1)
+        })?;
+        // Where an optional join does not find the view's row, even a constant is null.
+        let way = |column: &ColumnRef| {
+            std::iter::successors(Some(column.relation), |id| self.relation(*id).parent)
+        };
+        let implied = Vec::from_iter(value.needed_columns().into_iter().flat_map(way));
+        let open =
+            view.found_by.iter().filter(|id| !self.is_present(**id) && !implied.contains(id));
+        let guards = open.map(|id| {
+            let column = self.relation(*id).links.first()?.column.clone();
+            self.column(ColumnRef { relation: *id, column })
+        });
+        let Some(guards) = guards.collect::<Option<Vec<_>>>() else {
+            let help = "join the tables themselves, each with its own `match`";
+            let error = refused::unsupported("a condition on this optional view", help);
+            return self.fail(error.at(&view.context.text.span));
+        };
+        if guards.is_empty() || value.kind == ExprKind::Null {
+            return Some(value);
+        }
+        let ty = value.ty.clone();
+        Some(Expr::strict(ExprKind::Call(Function::IfFound, [vec![value], guards].concat()), ty))
+    }
+
+    /// That of the current scope's own table or view.
+    pub fn own_binding(&self) -> Option<&Binding> {
+        self.bindings.iter().find(|binding| binding.scope == self.scope())
+    }
+
+    /// The column of that name there, if it has one. The inner `None` is a reported fault in a view.
+    pub fn same_named(&mut self, name: &str) -> Option<Option<Expr>> {
+        let target = self.target(self.own_binding()?, name, false)?;
+        Some(self.read(target, 0))
     }
 
     /// Says what became of the column, unless DDL that was not understood may have added it.
@@ -76,8 +155,26 @@ impl Planner<'_> {
         self.missing_column(error, relation, name)
     }
 
+    /// `None` if the binding is no view, or DDL that was not understood may have added the column.
+    pub fn unknown_in_view(
+        &self,
+        binding: &Binding,
+        rule: &'static str,
+        name: &str,
+    ) -> Option<Refusal> {
+        let Columns::Inlined(_) = binding.columns else { return None };
+        let message = format!("the view `{}` has no column `{name}`", binding.alias);
+        Some(Diagnostic::error(rule, message).suggest(name, self.names_in(binding)).into())
+    }
+
+    fn unknown_in(&self, binding: &Binding, name: &str) -> Option<Refusal> {
+        self.unknown_in_view(binding, "unknown-column", name)
+            .or_else(|| self.unknown_column(binding.relation?, name))
+    }
+
+    /// A subquery's alias hides one around it.
     fn binding(&self, alias: &Ident) -> Option<&Binding> {
-        self.bindings.iter().find(|binding| same_name(&binding.alias, &alias.value))
+        self.bindings.iter().rfind(|binding| same_name(&binding.alias, &alias.value))
     }
 
     fn resolve(&self, names: &[Ident]) -> Found {
@@ -89,7 +186,8 @@ impl Planner<'_> {
             [alias, rest @ ..] if rest.len() == 1 || streams => match self.binding(alias) {
                 Some(binding) => (binding, rest),
                 None => {
-                    let nested = self.same_named(&path(names)).filter(|_| streams);
+                    let nested = self.written_column(self.scope(), &path(names), false);
+                    let nested = nested.filter(|_| streams).map(Target::Column);
                     return nested.ok_or_else(|| Some(self.unknown_alias(&alias.value)));
                 }
             },
@@ -97,7 +195,8 @@ impl Planner<'_> {
                 let in_schema = |binding: &&Binding| {
                     let own =
                         binding.relation.and_then(|id| self.relation(id).table.schema.as_ref());
-                    own.is_none_or(|own| same_name(own, &schema.value))
+                    let is_view = matches!(binding.columns, Columns::Inlined(_));
+                    is_view || own.is_none_or(|own| same_name(own, &schema.value))
                 };
                 let unknown = || self.unknown_alias(&path(&names[..2]));
                 (
@@ -111,9 +210,8 @@ impl Planner<'_> {
                 ));
             }
         };
-        let relation = binding.relation.ok_or(None)?;
-        self.written_column(relation, &path(rest), rest[0].quote_style.is_some())
-            .ok_or_else(|| self.unknown_column(relation, &path(rest)))
+        self.target(binding, &path(rest), rest[0].quote_style.is_some())
+            .ok_or_else(|| self.unknown_in(binding, &path(rest)))
     }
 
     fn unknown_alias(&self, alias: &str) -> Refusal {
@@ -144,52 +242,63 @@ impl Planner<'_> {
         let is_quoted = name.quote_style.is_some();
         let name = &name.value;
         for scope in self.bindings.chunk_by(|a, b| a.scope == b.scope).rev() {
-            let relations = || scope.iter().filter_map(|binding| binding.relation);
-            let mut found: Vec<(RelationId, Expr)> = relations()
-                .filter_map(|id| Some((id, self.written_column(id, name, is_quoted)?)))
-                .collect();
+            let named = scope.iter().filter(|binding| !binding.has_merged(name));
+            let mut found = Vec::from_iter(
+                named.filter_map(|it| Some((it, self.target(it, name, is_quoted)?))),
+            );
             if found.len() > 1 {
-                let choice =
-                    found.iter().map(|(id, _)| format!("{}.{name}", self.relation(*id).alias));
+                let choice = found.iter().map(|(binding, _)| format!("{}.{name}", binding.alias));
                 let help = format!("write one of {}", quoted(choice));
                 let message = format!("several tables here have a column `{name}`");
                 return Err(Some(refusal("ambiguous-column", message, help)));
             }
             // A migration must not hand the name to another table unnoticed.
-            let former = relations().find(|id| {
+            let stored = scope.iter().filter(|binding| matches!(binding.columns, Columns::Stored));
+            let former = stored.filter_map(|binding| binding.relation).find(|id| {
                 let table = &self.relation(*id).table;
-                found.iter().all(|(own, _)| own != id)
+                table.column(name, is_quoted).is_none()
                     && table.former_columns.iter().any(|former| same_name(&former.name, name))
             });
             match (former, found.pop()) {
                 (Some(id), Some((other, _))) => {
-                    let note =
-                        format!("if you mean `{}.{name}`, write that", self.relation(other).alias);
+                    let note = format!("if you mean `{}.{name}`, write that", other.alias);
                     return Err(self.unknown_column(id, name).map(|error| error.note(note).into()));
                 }
                 (Some(id), None) => return Err(self.unknown_column(id, name)),
-                (None, Some((_, column))) => return Ok(column),
-                (None, None) if relations().count() < scope.len() => return Err(None),
+                (None, Some((_, target))) => return Ok(target),
+                (None, None) if scope.iter().any(|it| it.relation.is_none()) => return Err(None),
                 (None, None) => {}
             }
         }
-        let resembles = |id: &RelationId| {
-            let columns = &self.relation(*id).table.columns;
-            nearest(name, &columns.iter().map(|column| &*column.name).collect::<Vec<_>>()).is_some()
+        let resembles = |binding: &&Binding| {
+            let names = self.names_in(binding);
+            nearest(name, &Vec::from_iter(names.iter().map(String::as_str))).is_some()
         };
-        let mut candidates =
-            [self.scope()].into_iter().chain(self.bindings.iter().filter_map(|b| b.relation));
-        let likely = candidates.find(resembles).unwrap_or(self.scope());
+        let likely = self.own_binding().into_iter().chain(&self.bindings).find(resembles);
         Err(refused::nondeterministic(name)
             .filter(|_| !is_quoted)
-            .or_else(|| self.unknown_column(likely, name)))
+            .or_else(|| self.unknown_in(likely.or(self.own_binding())?, name)))
+    }
+
+    /// A column of PostgreSQL's intervals, as the type that arithmetic takes.
+    fn computable(&self, value: Expr) -> Expr {
+        let ExprKind::Column(own) = &value.kind else { return value };
+        let stored = self.relation(own.relation).table.column(&own.column, true);
+        let is_interval =
+            stored.is_some_and(|it| it.declared.split('(').next() == Some("interval"));
+        match value.ty {
+            ColumnType::Other if is_interval && self.dialect() == Dialect::Postgres => {
+                convert(value, &ColumnType::Interval)
+            }
+            _ => value,
+        }
     }
 }
 
 impl Typer<'_, '_> {
     pub fn name(&mut self, names: &[Ident], node: &ast::Expr) -> Option<Expr> {
-        let column = match self.planner.resolve(names) {
-            Ok(column) => column,
+        let target = match self.planner.resolve(names) {
+            Ok(target) => target,
             Err(error) => {
                 let (mut error, at) = (error?, parse::span(self.text, node));
                 if let ("unknown-column", [Ident { value: text, quote_style, .. }]) =
@@ -208,15 +317,11 @@ impl Typer<'_, '_> {
                 return self.planner.fail(error.at(&at));
             }
         };
-        let scope = self.planner.relation(column.columns()[0].relation).scope;
-        let result = match self.aggregation {
-            Some(over) if over.rows == scope => Err(refusal(
-                "misplaced-aggregate",
-                "this column has a value for each row of the nested source, and the field holds one",
-                "put it inside `count`, `sum`, `min` or `max`; or declare a list; or, for one row, use `join`",
-            )),
-            _ => Ok(column),
-        };
-        self.judge(node, result)
+        let known = self.planner.found.len();
+        let value = self.planner.read(target, self.depth);
+        if value.is_none() {
+            self.planner.blame_use(known, &parse::span(self.text, node));
+        }
+        self.outside_aggregates(self.planner.computable(value?), node)
     }
 }

@@ -1,16 +1,21 @@
 //! Types operators. Their operands are converted here, so that no engine's implicit conversions play a part.
 
 use super::cast::convert;
-use super::{literal, refused};
+use super::{arrays, intervals, json, literal, patterns, refused};
 use crate::planner::{Refusal, refusal};
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::plan::types::{Digits, INT32, TEXT, describe, is_number, is_text};
 use eventpact_model::plan::{Expr, ExprKind, Operator, types};
 use sqlparser::ast::BinaryOperator as Sql;
 
-pub fn named(operator: &Sql) -> Result<Operator, Refusal> {
+/// With whether its result is negated.
+pub fn named(operator: &Sql) -> Result<(Operator, bool), Refusal> {
     use Operator::*;
-    Ok(match operator {
+    let negated = matches!(
+        operator,
+        Sql::PGRegexNotMatch | Sql::PGRegexNotIMatch | Sql::PGNotLikeMatch | Sql::PGNotILikeMatch
+    );
+    let operator = match operator {
         Sql::Plus => Add,
         Sql::Minus => Subtract,
         Sql::Multiply => Multiply,
@@ -27,11 +32,23 @@ pub fn named(operator: &Sql) -> Result<Operator, Refusal> {
         Sql::Or => Or,
         Sql::Arrow => JsonMember,
         Sql::LongArrow => JsonText,
+        Sql::HashArrow => JsonPath,
+        Sql::HashLongArrow => JsonPathText,
+        Sql::Question => HasKey,
+        Sql::AtArrow => Contains,
+        Sql::PGOverlap => Overlaps,
+        Sql::PGRegexMatch | Sql::PGRegexNotMatch => Matches,
+        Sql::PGRegexIMatch | Sql::PGRegexNotIMatch => MatchesFolded,
+        Sql::PGLikeMatch | Sql::PGNotLikeMatch => Like,
+        Sql::PGILikeMatch | Sql::PGNotILikeMatch => ILike,
+        Sql::BitwiseAnd => BitAnd,
+        Sql::BitwiseOr => BitOr,
         other => {
             let what = format!("the operator `{other}`");
             return Err(refused::unsupported(&what, refused::GENERATED_COLUMN));
         }
-    })
+    };
+    Ok((operator, negated))
 }
 
 pub fn is_mysql(dialect: Dialect) -> bool {
@@ -212,16 +229,26 @@ pub fn binary(
             }
             (pair(comparable(vec![left, right], dialect)?), ColumnType::Bool)
         }
-        JsonMember | JsonText if left.ty != ColumnType::Json => {
-            return Err(mismatch(&format!("{needs} needs JSON"), &left, "use a JSON column"));
+        Matches | MatchesFolded => {
+            return patterns::test(left, operator == MatchesFolded, right, dialect);
         }
-        JsonMember | JsonText => {
-            let key = right.literal().filter(|_| matches!(right.ty, TEXT | INT32));
-            if key.is_none_or(|key| dialect != Dialect::Postgres && key.starts_with('$')) {
-                let help = "write one key or index for each step, as in `data -> 'sizes' ->> 0`";
-                return Err(refused::unsupported("a JSON path or a computed key", help));
+        Contains if [&left, &right].iter().all(|it| !matches!(it.ty, ColumnType::Array(_))) => {
+            return json::binary(left, operator, right, dialect);
+        }
+        Contains | Overlaps => (arrays::alike(left, right, &needs)?, ColumnType::Bool),
+        JsonMember | JsonText | JsonPath | JsonPathText | HasKey => {
+            return json::binary(left, operator, right, dialect);
+        }
+        BitAnd | BitOr => {
+            match unify(vec![number(left, &needs)?, number(right, &needs)?], dialect)? {
+                (values, ty @ ColumnType::Integer { .. }) => (pair(values), ty),
+                (values, _) => {
+                    return Err(mismatch(&format!("{needs} needs integers"), &values[0], "cast it"));
+                }
             }
-            ((left, right), if operator == JsonText { TEXT } else { ColumnType::Json })
+        }
+        Add | Subtract | Multiply | Divide if intervals::concerns(&left, &right) => {
+            return intervals::arithmetic(left, operator, right, dialect);
         }
         Add | Subtract if left.ty == ColumnType::Date => {
             let right = literal::adapt(right, &ColumnType::Date)?;
@@ -236,12 +263,36 @@ pub fn binary(
         }
     };
     let mut result = Expr::strict(ExprKind::Binary(left.into(), operator, right.into()), ty);
-    result.nullable = match operator {
-        Distinct => false,
-        JsonMember | JsonText => true,
-        _ => result.nullable,
-    };
+    result.nullable &= operator != Distinct;
     Ok(result)
+}
+
+/// Whether PostgreSQL holds this integer in a `numeric`, so that its `/` keeps the fraction, as MySQL's always does.
+fn is_numeric(value: &Expr) -> bool {
+    use eventpact_model::plan::{Aggregate, Function::*};
+    match &value.kind {
+        ExprKind::Extract(..) => true,
+        ExprKind::Aggregate { function: Aggregate::Sum, argument: Some(value), .. }
+            if value.ty == types::INT64 =>
+        {
+            true
+        }
+        ExprKind::Case { arms, otherwise, .. } => {
+            arms.iter().map(|(_, then)| then).chain([&**otherwise]).any(is_numeric)
+        }
+        ExprKind::Cast(inner) => {
+            (&inner.ty, &value.ty) == (&INT32, &types::INT64) && is_numeric(inner)
+        }
+        ExprKind::Aggregate { function: Aggregate::Count, .. } => false,
+        ExprKind::Binary(..)
+        | ExprKind::Negate(_)
+        | ExprKind::Aggregate { .. }
+        | ExprKind::Subquery(_)
+        | ExprKind::Call(Coalesce | NullIf | Greatest | Least | Abs | IfFound, _) => {
+            value.operands().into_iter().any(is_numeric)
+        }
+        _ => false,
+    }
 }
 
 fn arithmetic(
@@ -254,10 +305,12 @@ fn arithmetic(
     if divides && right.literal().is_some_and(|text| text.parse() == Ok(0.0)) {
         return Err(refusal("invalid-expression", "this divides by zero", "change the divisor"));
     }
+    let keeps_fraction = match dialect {
+        Dialect::Postgres => is_numeric(&left) || is_numeric(&right),
+        _ => is_mysql(dialect),
+    };
     let (values, mut ty) = unify(vec![left, right], dialect)?;
-    // MySQL's `/` keeps the fraction.
-    if is_mysql(dialect) && operator == Operator::Divide && matches!(ty, ColumnType::Integer { .. })
-    {
+    if keeps_fraction && operator == Operator::Divide && matches!(ty, ColumnType::Integer { .. }) {
         ty = ColumnType::Decimal(None);
     }
     let (left, right) = pair(values.into_iter().map(|value| operand(value, &ty)).collect());

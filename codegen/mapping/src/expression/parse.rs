@@ -1,11 +1,12 @@
 //! Parses an expression within limits on its size, and maps its nodes back to positions in the contract.
 
+use super::tokens::{self, is};
 use crate::planner::{Refusal, refusal};
 use eventpact_model::database::Dialect;
 use eventpact_model::diagnostic::Span;
 use eventpact_model::syntax::Text;
 use sqlparser::ast::{self, Spanned};
-use sqlparser::dialect::{GenericDialect, PostgreSqlDialect, SQLiteDialect};
+use sqlparser::dialect::{GenericDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{self, Location, Token, TokenWithSpan, Tokenizer};
@@ -13,16 +14,22 @@ use std::ops::Range;
 
 /// Operators in a row count too, as each holds the one before it.
 pub const MAX_DEPTH: usize = 100;
-const MAX_TOKENS: usize = 10_000;
+pub const MAX_TOKENS: usize = 10_000;
+/// In a query, on the way from its start to any one value.
+const MAX_OPERATORS: usize = 300;
 /// Checked first, since a token takes a hundred times the memory of its text.
 const MAX_KB: usize = 256;
 
 pub fn expression(text: &Text, dialect: Dialect) -> Result<ast::Expr, Refusal> {
-    parse(text, dialect, |parser| parser.parse_expr())
+    parse(text, dialect, false, |parser| parser.parse_expr())
+}
+
+pub fn view(text: &Text, dialect: Dialect) -> Result<Box<ast::Query>, Refusal> {
+    parse(text, dialect, true, |parser| parser.parse_query())
 }
 
 pub fn ordering(text: &Text, dialect: Dialect) -> Result<ast::OrderByExpr, Refusal> {
-    parse(text, dialect, |parser| parser.parse_order_by_expr())
+    parse(text, dialect, false, |parser| parser.parse_order_by_expr())
 }
 
 pub fn too_large(text: &Text) -> Refusal {
@@ -72,6 +79,7 @@ fn offset(text: &str, at: Location) -> usize {
 fn parse<T>(
     text: &Text,
     dialect: Dialect,
+    is_ddl: bool,
     rule: impl FnOnce(&mut Parser) -> Result<T, ParserError>,
 ) -> Result<T, Refusal> {
     let invalid = |cause: &str, at: Option<Location>| -> Refusal {
@@ -84,27 +92,25 @@ fn parse<T>(
     if text.len() > MAX_KB << 10 {
         return Err(too_large(text));
     }
+    // SQLite's own SQL has no arrays, and quotes names with brackets.
+    let has_arrays = text.contains(")[") || text.to_lowercase().contains("array[");
     let tokens = match dialect {
-        Dialect::Sqlite => Tokenizer::new(&SQLiteDialect {}, text).tokenize_with_location(),
+        Dialect::Sqlite if !has_arrays => {
+            Tokenizer::new(&SQLiteDialect {}, text).tokenize_with_location()
+        }
+        _ if is_ddl && dialect.is_mysql() => {
+            Tokenizer::new(&MySqlDialect {}, text).tokenize_with_location()
+        }
         _ => Tokenizer::new(&GenericDialect {}, text).tokenize_with_location(),
     };
     let mut tokens = tokens.map_err(|e| invalid(&e.message.to_lowercase(), Some(e.location)))?;
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
-    if tokens.len() > MAX_TOKENS {
+    if tokens.len() > MAX_TOKENS || tokens::operators_in_query(&tokens) > MAX_OPERATORS {
         return Err(too_large(text));
-    }
-    free_names(&mut tokens);
-    if let Some(select) = subquery(&tokens) {
-        let message = "a subquery cannot be used here, because no trigger could keep it true";
-        let help = "use `join` for one row of another table, or a nested source for many";
-        let (start, end) = (offset(text, select.start), offset(text, select.end));
-        return Err(refusal("unsupported-expression", message, help)
-            .at(&text.part(start..end))
-            .into());
     }
     let mut parser = Parser::new(&PostgreSqlDialect {})
         .with_recursion_limit(MAX_DEPTH)
-        .with_tokens_with_locations(join_type_names(tokens));
+        .with_tokens_with_locations(tokens::prepared(tokens));
     let parsed = rule(&mut parser).and_then(|parsed| {
         // The parser takes a faulty `case` for a column of that name, and forgets the fault.
         if is(parser.get_current_token(), &[Keyword::CASE]) && parser.peek_token() != Token::EOF {
@@ -127,54 +133,4 @@ fn parse<T>(
         TokenWithSpan { token: Token::EOF, .. } => Ok(parsed),
         rest => Err(invalid(&format!("did not expect `{}`", rest.token), Some(rest.span.start))),
     }
-}
-
-/// Lets reserved words name tables and columns: `user.id`, `plan.interval`, `interval + 1`.
-fn free_names(tokens: &mut [TokenWithSpan]) {
-    for at in 0..tokens.len() {
-        let next = tokens.get(at + 1).map(|next| &next.token);
-        let dotted = next == Some(&Token::Period) || at > 0 && tokens[at - 1] == Token::Period;
-        let literal = matches!(next, Some(Token::SingleQuotedString(_) | Token::Number(..)));
-        if let Token::Word(word) = &mut tokens[at].token
-            && (dotted || word.keyword == Keyword::INTERVAL && !literal)
-        {
-            word.keyword = Keyword::NoKeyword;
-        }
-    }
-}
-
-fn is(token: &TokenWithSpan, keywords: &[Keyword]) -> bool {
-    matches!(&token.token, Token::Word(word) if keywords.contains(&word.keyword))
-}
-
-fn subquery(tokens: &[TokenWithSpan]) -> Option<tokenizer::Span> {
-    let select = tokens.iter().find(|token| is(token, &[Keyword::SELECT]));
-    select.filter(|_| tokens.len() > 1).map(|token| token.span)
-}
-
-/// Makes one name of the type in each cast, so that SQL's types and the contract's are read by one rule.
-fn join_type_names(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
-    use Keyword::*;
-    const CONTINUES: [Keyword; 8] = [PRECISION, VARYING, WITH, WITHOUT, TIME, ZONE, INTEGER, INT];
-    let mut joined = Vec::new();
-    let mut rest = tokens.into_iter().peekable();
-    while let Some(token) = rest.next() {
-        let introduces = token == Token::DoubleColon || is(&token, &[AS]);
-        joined.push(token);
-        let Some(first) = rest.next_if(|next| introduces && matches!(next.token, Token::Word(_)))
-        else {
-            continue;
-        };
-        let (mut name, mut span, mut open) = (first.token.to_string(), first.span, false);
-        while let Some(next) =
-            rest.next_if(|next| open || *next == Token::LParen || is(next, &CONTINUES))
-        {
-            open = (open || next == Token::LParen) && next != Token::RParen;
-            name += if matches!(next.token, Token::Word(_)) { " " } else { "" };
-            name += &next.token.to_string();
-            span = span.union(&next.span);
-        }
-        joined.push(TokenWithSpan::new(Token::make_word(&name, Some('"')), span));
-    }
-    joined
 }

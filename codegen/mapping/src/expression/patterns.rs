@@ -90,7 +90,8 @@ fn check(pattern: &Expr, folds: bool, finds: bool, dialect: Dialect) -> Result<(
 
 /// `citext` and most of MySQL's collations match without regard to case.
 fn ignores_case(value: &Expr, dialect: Dialect) -> bool {
-    dialect != Dialect::Sqlite && matches!(value.ty, ColumnType::Text { case_insensitive: true, .. })
+    dialect != Dialect::Sqlite
+        && matches!(value.ty, ColumnType::Text { case_insensitive: true, .. })
 }
 
 pub fn test(value: Expr, folds: bool, pattern: Expr, dialect: Dialect) -> Result<Expr, Refusal> {

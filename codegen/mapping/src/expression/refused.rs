@@ -12,6 +12,14 @@ const SESSION: &str = "user current_user session_user system_user current_role c
     current_schema current_setting database version connection_id pg_backend_pid last_insert_id last_insert_rowid \
     to_char to_date to_timestamp to_number date_format from_unixtime";
 
+/// The functions whose result differs from one call to the next.
+pub fn changing() -> impl Iterator<Item = &'static str> {
+    [CLOCK, CHANCE, "current_setting"]
+        .into_iter()
+        .flat_map(str::split_whitespace)
+        .filter(|name| *name != "age")
+}
+
 /// For a function whose result can change while its rows do not.
 pub fn nondeterministic(name: &str) -> Option<Refusal> {
     let among = |names: &str| names.split_whitespace().any(|own| own.eq_ignore_ascii_case(name));
@@ -36,21 +44,22 @@ pub fn unsupported(what: &str, help: &str) -> Refusal {
     refusal("unsupported-expression", format!("{what} cannot be used in a mapping"), help)
 }
 
+pub fn only_postgres(what: &str, help: &str) -> Refusal {
+    refusal("unsupported-expression", format!("{what} can be computed only on PostgreSQL"), help)
+}
+
 pub const GENERATED_COLUMN: &str = "compute the value in a generated column, and map that column";
 
 pub fn construct(node: &ast::Expr) -> Refusal {
     use ast::Expr as Sql;
     let (what, help) = match node {
-        Sql::Interval(_) => ("an interval", "a date takes a number of days, as in `due_on + 7`"),
-        Sql::Array(_) => ("an array literal", "for an empty array write `'{}'`"),
-        Sql::AnyOp { .. } | Sql::AllOp { .. } => ("`any` or `all`", "write `in (...)`"),
         Sql::Tuple(_) => ("a row of values", "compare one column at a time, joined by `and`"),
         Sql::Like { .. } | Sql::ILike { .. } => ("this form of `like`", "escape with a backslash"),
         Sql::Cast { .. } | Sql::Convert { .. } => {
             ("this conversion", "write `cast(value as type)`")
         }
         Sql::Collate { .. } => ("`collate`", "set the collation on the column"),
-        Sql::CompoundFieldAccess { .. } => ("a subscript", GENERATED_COLUMN),
+        Sql::CompoundFieldAccess { .. } => ("a slice, or a field of a row", GENERATED_COLUMN),
         _ => ("this kind of expression", GENERATED_COLUMN),
     };
     unsupported(what, help)

@@ -31,7 +31,9 @@ fn distance(value: &Expr, to: &ColumnType) -> Option<u32> {
     use ColumnType::*;
     Some(match (&value.ty, to) {
         (_, Other | Enum { .. }) if value.is_untyped() => return None,
-        _ if value.is_untyped() => literal::adapt(value.clone(), to).ok().map(|_| (*to != TEXT).into())?,
+        _ if value.is_untyped() => {
+            literal::adapt(value.clone(), to).ok().map(|_| (*to != TEXT).into())?
+        }
         (from, to) if from == to => 0,
         (Text { .. }, Text { case_insensitive: false, .. }) => 0,
         (Decimal(_), Decimal(_)) | (Bytes { .. }, Bytes { .. }) | (Time { .. }, Time { .. }) => 0,
@@ -128,7 +130,8 @@ impl Planner<'_> {
             let distance: u32 = distances.sum::<Option<_>>()?;
             counts.contains(&arguments.len()).then_some((distance, candidate, parameters, result))
         });
-        let Some((_, chosen, parameters, ty)) = fitting.min_by_key(|(distance, ..)| *distance) else {
+        let Some((_, chosen, parameters, ty)) = fitting.min_by_key(|(distance, ..)| *distance)
+        else {
             return Err(refused::nondeterministic(&name.name)
                 .unwrap_or_else(|| unfit(name, &candidates, &arguments)));
         };
@@ -136,7 +139,8 @@ impl Planner<'_> {
             Inputs::Tables(database) => code(database, &chosen.function)?,
             Inputs::Streams(_) => None,
         };
-        let converted = |(value, ty): (Expr, &ColumnType)| Ok(convert(literal::adapt(value, ty)?, ty));
+        let converted =
+            |(value, ty): (Expr, &ColumnType)| Ok(convert(literal::adapt(value, ty)?, ty));
         let arguments = arguments.into_iter().zip(&parameters).map(converted);
         let arguments = arguments.collect::<Result<Vec<_>, Refusal>>()?;
         // Only an array decides whether PostgreSQL's functions of arrays give null.
@@ -149,7 +153,8 @@ impl Planner<'_> {
 }
 
 fn unfit(name: &TableName, candidates: &[Candidate], arguments: &[Expr]) -> Refusal {
-    let types = |types: Vec<&ColumnType>| Vec::from_iter(types.into_iter().map(describe)).join(", ");
+    let types =
+        |types: Vec<&ColumnType>| Vec::from_iter(types.into_iter().map(describe)).join(", ");
     let usable = candidates.iter().filter(|it| instance(&it.function, arguments.first()).is_some());
     let forms = Vec::from_iter(usable.map(|it| types(it.function.parameters.iter().collect())));
     if forms.is_empty() {
@@ -202,7 +207,8 @@ fn impurity(database: &Database, function: &Function, code: &str) -> Option<Stri
     let words = code.split(|c: char| !is_letter(c) && !".\"".contains(c));
     let words = Vec::from_iter(words.filter(|word| !word.is_empty() && *word != "only"));
     let read = words.windows(2).filter(|pair| ["from", "join"].contains(&pair[0]));
-    let mut read = read.map(|pair| pair[1].rsplit('.').next().unwrap_or_default().trim_matches('"'));
+    let mut read =
+        read.map(|pair| pair[1].rsplit('.').next().unwrap_or_default().trim_matches('"'));
     let tables = database.tables.iter().map(|table| &table.name);
     let tables = tables.chain(database.views.iter().map(|view| &view.name.name));
     let table = read.find(|name| tables.clone().any(|table| same_name(table, name)));

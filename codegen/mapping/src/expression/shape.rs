@@ -102,9 +102,14 @@ pub fn column_name(node: &ast::Expr) -> String {
         Sql::Identifier(name) => name.value.clone(),
         Sql::CompoundIdentifier(names) => names[names.len() - 1].value.clone(),
         Sql::Nested(inner) | Sql::Cast { expr: inner, .. } => column_name(inner),
-        Sql::Function(call) => {
-            call.name.0.last().and_then(|it| it.as_ident()).map(|it| &*it.value).unwrap_or("").into()
-        }
+        Sql::Function(call) => call
+            .name
+            .0
+            .last()
+            .and_then(|it| it.as_ident())
+            .map(|it| &*it.value)
+            .unwrap_or("")
+            .into(),
         Sql::Case { .. } => "case".into(),
         Sql::Exists { .. } => "exists".into(),
         _ => "?column?".into(),

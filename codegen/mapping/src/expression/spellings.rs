@@ -85,7 +85,9 @@ fn lowered(name: &str, mut rest: Vec<Expr>, dialect: Dialect) -> Result<Expr, Re
         "date_add" => binary(first, Add, second, dialect),
         "date_sub" => binary(first, Subtract, second, dialect),
         "datediff" => binary(date(first)?, Subtract, date(second)?, dialect),
-        "date_part" => times::extract(first.literal().unwrap_or("that is computed"), second, dialect),
+        "date_part" => {
+            times::extract(first.literal().unwrap_or("that is computed"), second, dialect)
+        }
         "date_trunc" => times::truncate(&first, second),
         "timezone" => times::at_time_zone(second, &first),
         "to_char" | "date_format" => times::formatted(name, first, &second, dialect),
@@ -116,7 +118,10 @@ fn lowered(name: &str, mut rest: Vec<Expr>, dialect: Dialect) -> Result<Expr, Re
                 _ => return Err(refused::unsupported("this length of `sha2`", "use 256 or 512")),
             };
             let bytes = whole_cast(first, &ColumnType::Bytes { fixed_length: None }, dialect)?;
-            call(Function::Encode, [apply(function, vec![bytes], dialect)?, literal::of("hex", TEXT)])
+            call(
+                Function::Encode,
+                [apply(function, vec![bytes], dialect)?, literal::of("hex", TEXT)],
+            )
         }
         "json_unquote" => document(first).map(json::unquoted),
         "json_extract" => {
@@ -192,8 +197,9 @@ fn made_interval(
     dialect: Dialect,
 ) -> Result<Expr, Refusal> {
     let units = ["years", "months", "weeks", "days", "hours", "mins", "secs"];
-    let mut parts = (counts.into_iter().zip(labels).zip(units))
-        .map(|((count, label), unit)| intervals::times(count, label.as_deref().unwrap_or(unit), dialect));
+    let mut parts = (counts.into_iter().zip(labels).zip(units)).map(|((count, label), unit)| {
+        intervals::times(count, label.as_deref().unwrap_or(unit), dialect)
+    });
     let first = parts.next().unwrap_or_else(|| Err(arity("make_interval", 1, 7)))?;
     parts.try_fold(first, |sum, part| binary(sum, Operator::Add, part?, dialect))
 }

@@ -14,7 +14,10 @@ use std::rc::Rc;
 pub enum Form {
     Exists,
     /// `value in (...)`. Where only its truth counts, null is as good as false.
-    Among { value: Expr, only_truth: bool },
+    Among {
+        value: Expr,
+        only_truth: bool,
+    },
     Scalar,
     Array,
 }
@@ -73,7 +76,8 @@ impl Typer<'_, '_> {
         let shown = shown(plain.select);
         if let Form::Among { value, only_truth } = &form {
             let known = self.planner.relations.len();
-            let has_nulls = self.expr(shown?.0)?.nullable || value.nullable || tables.has_optional();
+            let has_nulls =
+                self.expr(shown?.0)?.nullable || value.nullable || tables.has_optional();
             self.planner.relations.truncate(known);
             if has_nulls && !only_truth {
                 let message = "one of the compared values can be null, so this depends on every row of the table";

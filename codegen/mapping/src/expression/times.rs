@@ -35,7 +35,9 @@ pub fn extract(name: &str, value: Expr, dialect: Dialect) -> Result<Expr, Refusa
         ColumnType::Timestamp { .. } => true,
         ColumnType::Date => !OF_A_DAY.contains(&unit),
         ColumnType::Time { .. } => OF_A_DAY.contains(&unit) || unit == Epoch,
-        ColumnType::Interval => OF_A_DAY.contains(&unit) || [Year, Month, Day, Epoch].contains(&unit),
+        ColumnType::Interval => {
+            OF_A_DAY.contains(&unit) || [Year, Month, Day, Epoch].contains(&unit)
+        }
         _ => false,
     };
     if !has_it {
@@ -100,8 +102,14 @@ const CODES: [(&str, u8, [&str; 3]); 11] = [
 ];
 
 /// A date or a local time as digits. Names of months and days depend on the session's language.
-pub fn formatted(name: &str, value: Expr, format: &Expr, dialect: Dialect) -> Result<Expr, Refusal> {
-    let style = ["to_char", "date_format", "strftime"].iter().position(|it| *it == name).unwrap_or(0);
+pub fn formatted(
+    name: &str,
+    value: Expr,
+    format: &Expr,
+    dialect: Dialect,
+) -> Result<Expr, Refusal> {
+    let style =
+        ["to_char", "date_format", "strftime"].iter().position(|it| *it == name).unwrap_or(0);
     let codes = CODES.iter().filter(|(.., codes)| !codes[style].is_empty());
     let other = || {
         let known = Vec::from_iter(codes.clone().map(|(.., codes)| codes[style])).join(", ");

@@ -23,7 +23,9 @@ impl Planner<'_> {
     pub fn arrange(&mut self, tables: Tables, role: Role, many: bool, at: &Span) -> Option<()> {
         let (edges, head) = (self.edges(&tables)?, Head { role, many, at });
         let is_linked = |id: &RelationId| {
-            edges.iter().any(|(own, other, group)| own == id && *other < tables.first && *group == 0)
+            edges
+                .iter()
+                .any(|(own, other, group)| own == id && *other < tables.first && *group == 0)
         };
         let mut firsts = tables.members(0);
         firsts.retain(|id| role == Role::Root || is_linked(id));
@@ -32,9 +34,17 @@ impl Planner<'_> {
         };
         // The best start is a table whose row decides those of all others.
         for &first in firsts.iter().filter(|_| firsts.len() > 1) {
-            let saved = (self.relations.clone(), self.bindings.clone(), self.facts.clone(), self.dependent.clone());
+            let saved = (
+                self.relations.clone(),
+                self.bindings.clone(),
+                self.facts.clone(),
+                self.dependent.clone(),
+            );
             let known = self.found.len();
-            if self.arrange_from(first, tables.clone(), &edges, Head { many: false, ..head }).is_some() {
+            if self
+                .arrange_from(first, tables.clone(), &edges, Head { many: false, ..head })
+                .is_some()
+            {
                 return Some(());
             }
             (self.relations, self.bindings, self.facts, self.dependent) = saved;
@@ -63,9 +73,10 @@ impl Planner<'_> {
 
     fn edges(&mut self, tables: &Tables) -> Option<Vec<Edge>> {
         let known = self.relations.len();
-        let equalities = tables.tests.iter().filter(|test| {
-            test.equals.is_some() || crate::expression::sides(&test.node).is_some()
-        });
+        let equalities = tables
+            .tests
+            .iter()
+            .filter(|test| test.equals.is_some() || crate::expression::sides(&test.node).is_some());
         let typed = every(equalities.map(|test| Some((self.typed(test)?, test.group))));
         self.relations.truncate(known);
         let mut edges = Vec::new();
@@ -78,7 +89,13 @@ impl Planner<'_> {
         Some(edges)
     }
 
-    fn arrange_from(&mut self, first: RelationId, mut tables: Tables, edges: &[Edge], head: Head) -> Option<()> {
+    fn arrange_from(
+        &mut self,
+        first: RelationId,
+        mut tables: Tables,
+        edges: &[Edge],
+        head: Head,
+    ) -> Option<()> {
         let order = self.order_from(first, &tables, edges, head.at)?;
         let is_dependent = matches!(head.role, Role::Lookup { .. })
             && edges.iter().any(|(own, other, _)| *own == first && !self.is_present(*other));
@@ -103,7 +120,8 @@ impl Planner<'_> {
             if !is_required && !rest.is_empty() {
                 let message = "an optional join has a condition on a table that is joined after it";
                 let error = Diagnostic::error("invalid-match", message).at(&rest[0].span);
-                return self.fail(error.help("join the tables themselves, each with its own `match`"));
+                return self
+                    .fail(error.help("join the tables themselves, each with its own `match`"));
             }
         }
         if is_dependent && head.role == (Role::Lookup { optional: false }) {
@@ -120,8 +138,15 @@ impl Planner<'_> {
     }
 
     /// As they are written, but the required ones first, and each after one that it is linked to.
-    fn order_from(&mut self, first: RelationId, tables: &Tables, edges: &[Edge], at: &Span) -> Option<Vec<RelationId>> {
-        let mut open = Vec::from_iter(tables.groups.iter().copied().zip((tables.first.0..).map(RelationId)));
+    fn order_from(
+        &mut self,
+        first: RelationId,
+        tables: &Tables,
+        edges: &[Edge],
+        at: &Span,
+    ) -> Option<Vec<RelationId>> {
+        let mut open =
+            Vec::from_iter(tables.groups.iter().copied().zip((tables.first.0..).map(RelationId)));
         open.retain(|(_, id)| *id != first);
         open.sort_unstable();
         let mut order = vec![first];
@@ -140,7 +165,8 @@ impl Planner<'_> {
 
     fn reorder(&mut self, order: &[RelationId], tables: &mut Tables) {
         let first = tables.first.0;
-        let moved = |id| order.iter().position(|own| *own == id).map_or(id, |at| RelationId(first + at));
+        let moved =
+            |id| order.iter().position(|own| *own == id).map_or(id, |at| RelationId(first + at));
         tables.groups = order.iter().map(|id| tables.groups[id.0 - first]).collect();
         self.relations[first..].iter_mut().for_each(|relation| relation.id = moved(relation.id));
         self.relations[first..].sort_by_key(|relation| relation.id);
@@ -155,7 +181,9 @@ impl Planner<'_> {
         let members = tables.members(group);
         let typed = self.within(|this| {
             this.facts.extend(members.iter().copied().chain(tables.members(0)).map(Fact::Present));
-            every(tables.tests.iter().filter(|test| test.group == group).map(|test| this.typed(test)))
+            every(
+                tables.tests.iter().filter(|test| test.group == group).map(|test| this.typed(test)),
+            )
         });
         let mut rest = Vec::from_iter(typed?.into_iter().flatten());
         let needs = |test: &Expr| test.outer_columns().iter().map(|column| column.relation).max();
@@ -163,7 +191,9 @@ impl Planner<'_> {
             let own = Vec::from_iter(rest.extract_if(.., |it| needs(&it.test) <= Some(id)));
             let at = own.first().map_or(head.at, |it| &it.span).clone();
             match self.relation(id).role {
-                Role::Root => self.relations[id.0].conditions.extend(own.into_iter().map(|it| it.test)),
+                Role::Root => {
+                    self.relations[id.0].conditions.extend(own.into_iter().map(|it| it.test))
+                }
                 Role::Child => self.link(id, own, &at)?,
                 Role::Lookup { .. } => {
                     self.link(id, own, &at)?;
@@ -176,11 +206,14 @@ impl Planner<'_> {
 
     fn limit(&mut self, tables: &Tables) -> Option<()> {
         let Some((count, order, context)) = &tables.limit else { return Some(()) };
-        let order = self.in_context(context, |this| every(order.iter().map(|it| this.order_of(it, &context.text))))?;
-        let all = self.relations.iter().filter(|it| it.scope == tables.scope).flat_map(|relation| {
-            let names = relation.table.columns.iter().map(|column| column.name.clone());
-            names.map(|column| ColumnRef { relation: relation.id, column })
-        });
+        let order = self.in_context(context, |this| {
+            every(order.iter().map(|it| this.order_of(it, &context.text)))
+        })?;
+        let all =
+            self.relations.iter().filter(|it| it.scope == tables.scope).flat_map(|relation| {
+                let names = relation.table.columns.iter().map(|column| column.name.clone());
+                names.map(|column| ColumnRef { relation: relation.id, column })
+            });
         let order = self.total(order, tables.scope, all.collect());
         self.relations[tables.scope.0].limit = Some(Limit { count: *count, order });
         Some(())

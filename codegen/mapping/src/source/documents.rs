@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 16;
 
 impl Planner<'_> {
     pub fn unpacked(&mut self, ty: &Type, value: Expr, site: &Site, depth: usize) -> Option<Value> {
-        self.expand(site.span)?;
+        self.expand()?;
         let element = Expr { kind: ExprKind::Element, ty: ColumnType::Json, nullable: false };
         let declared = ty.required();
         let refused = match (self.form(ty), declared) {
@@ -36,7 +36,8 @@ impl Planner<'_> {
                     let member = json::member(value.clone(), quoted_text(&field.name), false);
                     Some((field.name.clone(), self.unpacked(&field.ty, member, site, depth + 1)?))
                 });
-                let fields = if depth == 0 { every(fields)? } else { fields.collect::<Option<_>>()? };
+                let fields =
+                    if depth == 0 { every(fields)? } else { fields.collect::<Option<_>>()? };
                 let kind = ExprKind::Call(Function::IsObject, vec![value]);
                 let present = Some(Expr { kind, ty: ColumnType::Bool, nullable: false });
                 return Some(Value::Record { present, fields });

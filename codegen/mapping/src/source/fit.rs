@@ -5,7 +5,7 @@ use crate::planner::{Inputs, Planner};
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::diagnostic::{Diagnostic, Span, nearest, quoted};
 use eventpact_model::plan::types::{Digits, column_type, describe, is_number, is_text};
-use eventpact_model::plan::{Expr, ExprKind, Function, Operator};
+use eventpact_model::plan::{Aggregate, Expr, ExprKind, Function, Operator, Unit};
 use eventpact_model::schema::{Key, Shape, Type};
 use eventpact_model::syntax::Text;
 
@@ -131,8 +131,9 @@ impl Planner<'_> {
             (_, ExprKind::Case { otherwise, .. }) if otherwise.kind == ExprKind::Null => {
                 error = error.note("`case` is null when no arm applies and it has no `else`");
             }
-            _ if has_aggregate(value) => {
-                error = error.note("`sum`, `min` and `max` of no rows are null")
+            (_, ExprKind::Subquery(_)) => error = error.note("a subquery can find no row"),
+            _ if value.has_aggregate() => {
+                error = error.note("every aggregate but `count` is null where there is no row")
             }
             _ => error = self.about(error, value, site),
         }
@@ -173,11 +174,6 @@ impl Planner<'_> {
     }
 }
 
-pub fn has_aggregate(value: &Expr) -> bool {
-    matches!(value.kind, ExprKind::Aggregate { .. })
-        || value.operands().into_iter().any(has_aggregate)
-}
-
 fn fit(value: &Expr, declared: &Type, dialect: Dialect) -> Fit {
     use ColumnType::*;
     const OVERFLOWS: &str = "a value that is too large cannot be published";
@@ -195,6 +191,8 @@ fn fit(value: &Expr, declared: &Type, dialect: Dialect) -> Fit {
         (Integer { bits, signed }, Integer { bits: room, .. }) => {
             exact_if(u32::from(*bits) + u32::from(!signed) <= u32::from(*room), OVERFLOWS)
         }
+        (Decimal(_), Float64) if is_measured(value, true) => Fit::Exact,
+        (Decimal(None), Decimal(_)) if is_measured(value, false) => Fit::Exact,
         (Integer { .. } | Decimal(_), to @ (Integer { .. } | Decimal(_))) => {
             let (own, room) = (size(value), Digits::of(to));
             // An integer type holds only some numbers of its full length.
@@ -240,6 +238,26 @@ fn fit(value: &Expr, declared: &Type, dialect: Dialect) -> Fit {
     }
 }
 
+/// Whether its last digits are of no account, so that the field's type may round them: an average has as many as the
+/// engine happens to give. With `in_float`, seconds count too.
+fn is_measured(value: &Expr, in_float: bool) -> bool {
+    let within = |value: &Expr| is_measured(value, in_float);
+    match &value.kind {
+        ExprKind::Aggregate { function: Aggregate::Average, .. } => true,
+        ExprKind::Extract(Unit::Epoch, _) => in_float,
+        ExprKind::Call(Function::Round | Function::Trunc | Function::Floor | Function::Ceil, _)
+            if !in_float =>
+        {
+            false
+        }
+        ExprKind::Cast(_) => false,
+        ExprKind::Case { arms, otherwise, .. } => {
+            arms.iter().map(|(_, then)| then).chain([&**otherwise]).any(within)
+        }
+        _ => value.operands().into_iter().any(within),
+    }
+}
+
 /// The digits that a field needs for an exact number; `None` is any number of them.
 struct Size {
     whole: Option<u32>,
@@ -255,9 +273,22 @@ fn size(value: &Expr) -> Size {
     let operands: Vec<&Expr> = match &value.kind {
         Null => return Size { whole: Some(0), fraction: Some(0) },
         _ if !matches!(value.ty, ColumnType::Decimal(_)) && value.literal().is_none() => Vec::new(),
-        Binary(..) | Negate(_) | Aggregate { .. } | Call(Coalesce | Greatest | Least, _) => {
-            value.operands()
+        Extract(Unit::Epoch, of) => {
+            let fraction = match of.ty {
+                ColumnType::Date => 0,
+                ColumnType::Time { precision } | ColumnType::Timestamp { precision, .. } => {
+                    precision
+                }
+                _ => 6,
+            };
+            return Size { whole: Some(0), fraction: Some(fraction.into()) };
         }
+        Call(Subscript, _) => Vec::new(),
+        Binary(..)
+        | Negate(_)
+        | Aggregate { .. }
+        | Subquery(_)
+        | Call(Coalesce | Greatest | Least, _) => value.operands(),
         Call(_, arguments) => vec![&arguments[0]],
         Case { arms, otherwise, .. } => {
             arms.iter().map(|(_, then)| then).chain([&**otherwise]).collect()
@@ -267,16 +298,31 @@ fn size(value: &Expr) -> Size {
     if operands.is_empty() {
         return Size { whole: own.map(|own| own.whole), fraction: own.map(|own| own.fraction) };
     }
-    let sizes: Vec<Size> = operands.into_iter().map(size).collect();
+    // A quantity or a count is far smaller than its type.
+    let is_count = |it: &Expr| {
+        matches!(&it.kind, Cast(inner) if matches!(inner.ty, ColumnType::Integer { .. }))
+            || matches!(it.ty, ColumnType::Integer { .. })
+    };
+    let is_scaled = matches!(
+        value.kind,
+        Binary(_, Operator::Multiply | Operator::Divide, _)
+            | Aggregate { function: self::Aggregate::Average, .. }
+    );
+    let of = |it: &Expr| {
+        if is_scaled && is_count(it) { Size { whole: Some(0), ..size(it) } } else { size(it) }
+    };
+    let sizes: Vec<Size> = operands.into_iter().map(of).collect();
     let widest = |side: fn(&Size) -> Option<u32>| {
         sizes.iter().try_fold(0, |most, size| Some(side(size)?.max(most)))
     };
     let fraction = match &value.kind {
-        Binary(_, Operator::Divide, _) => None,
+        Binary(_, Operator::Divide, _) | Aggregate { function: self::Aggregate::Average, .. } => {
+            None
+        }
         Binary(_, Operator::Multiply, _) => {
             sizes.iter().try_fold(0, |sum: u32, size| sum.checked_add(size.fraction?))
         }
-        Call(Round | Floor | Ceil, arguments) => match arguments.get(1) {
+        Call(Round | Trunc | Floor | Ceil, arguments) => match arguments.get(1) {
             Some(places) => places.literal().map(|places| places.parse().unwrap_or(0)),
             None => Some(0),
         },

@@ -94,13 +94,16 @@ impl<'a> Planner<'a> {
 
     /// `why` completes "it ...".
     fn untraceable<T>(&mut self, why: &str, at: &Span) -> Option<T> {
-        let subject = self.view.map_or("this query".into(), |view| format!("the view `{}`", view.name));
+        let subject =
+            self.view.map_or("this query".into(), |view| format!("the view `{}`", view.name));
         let error = refusal(
             "unsupported-expression",
             format!("{subject} cannot be mapped, because it {why}"),
             "map the tables that it reads; a subquery or a nested source computes aggregates",
         );
-        self.fail(error.at(at).note("a change is traced to its events only through selections, projections and joins"))
+        self.fail(error.at(at).note(
+            "a change is traced to its events only through selections, projections and joins",
+        ))
     }
 
     /// Returns the names that the clause brings into scope.
@@ -111,7 +114,7 @@ impl<'a> Planner<'a> {
         group: usize,
         tables: &mut Tables,
     ) -> Option<Vec<Binding>> {
-        self.expand(&text.span)?;
+        self.expand()?;
         tables.may_limit &= matches!(&select.from[..], [only] if only.joins.is_empty());
         let mut clause = Clause { text, tables, bindings: Vec::new() };
         select.from.iter().try_for_each(|item| self.joined(item, group, &mut clause))?;
@@ -119,7 +122,12 @@ impl<'a> Planner<'a> {
         Some(clause.bindings)
     }
 
-    fn joined(&mut self, item: &ast::TableWithJoins, group: usize, clause: &mut Clause) -> Option<()> {
+    fn joined(
+        &mut self,
+        item: &ast::TableWithJoins,
+        group: usize,
+        clause: &mut Clause,
+    ) -> Option<()> {
         use ast::JoinOperator::*;
         let (start, at) = (clause.bindings.len(), &clause.text.span);
         self.factor(&item.relation, group, clause)?;
@@ -130,18 +138,26 @@ impl<'a> Planner<'a> {
                 Left(on) | LeftOuter(on) if !is_nested => {
                     (on, clause.tables.groups.iter().fold(group, |most, it| most.max(*it)) + 1)
                 }
-                _ => return self.untraceable("has a join other than a plain inner or left one", at),
+                _ => {
+                    return self.untraceable("has a join other than a plain inner or left one", at);
+                }
             };
             let right = clause.bindings.len();
             self.factor(&join.relation, own, clause)?;
             match constraint {
                 ast::JoinConstraint::None => {}
-                ast::JoinConstraint::On(condition) => clause.tables.require(condition, clause.text, own),
+                ast::JoinConstraint::On(condition) => {
+                    clause.tables.require(condition, clause.text, own)
+                }
                 ast::JoinConstraint::Using(names) => {
                     for name in names.iter().map(last_name) {
                         let test = self.merge(&name, &mut clause.bindings[start..], right - start);
                         let why = format!("joins `using ({name})`, which not both sides have");
-                        clause.tables.require(&test.or_else(|| self.untraceable(&why, at))?, clause.text, own);
+                        clause.tables.require(
+                            &test.or_else(|| self.untraceable(&why, at))?,
+                            clause.text,
+                            own,
+                        );
                     }
                 }
                 _ => return self.untraceable("has a natural join", at),
@@ -152,9 +168,11 @@ impl<'a> Planner<'a> {
 
     /// The condition that `using` stands for. From then on the bare name means the left side's column.
     fn merge(&self, name: &str, bindings: &mut [Binding], right: usize) -> Option<ast::Expr> {
-        let has_it = |binding: &Binding| self.names_in(binding).iter().any(|it| same_name(it, name));
+        let has_it =
+            |binding: &Binding| self.names_in(binding).iter().any(|it| same_name(it, name));
         let (left, right) = bindings.split_at_mut(right);
-        let (left, right) = (left.iter().find(|it| has_it(it))?, right.iter_mut().find(|it| has_it(it))?);
+        let (left, right) =
+            (left.iter().find(|it| has_it(it))?, right.iter_mut().find(|it| has_it(it))?);
         let [a, b] = [left, right].map(|side| {
             let own = self.names_in(side).into_iter().find(|it| same_name(it, name));
             Box::new(column(&side.alias, &own.unwrap_or_default()))
@@ -163,18 +181,36 @@ impl<'a> Planner<'a> {
         Some(ast::Expr::BinaryOp { left: a, op: ast::BinaryOperator::Eq, right: b })
     }
 
-    fn factor(&mut self, factor: &ast::TableFactor, group: usize, clause: &mut Clause) -> Option<()> {
+    fn factor(
+        &mut self,
+        factor: &ast::TableFactor,
+        group: usize,
+        clause: &mut Clause,
+    ) -> Option<()> {
         use ast::TableFactor::*;
         let at = parse::span(clause.text, factor);
         let binding = match factor {
             NestedJoin { table_with_joins, alias: None } => {
                 return self.joined(table_with_joins, group, clause);
             }
-            Table { name, alias, args: None, sample: None, version: None, inheritance: None, partitions, .. }
-                if partitions.is_empty() && alias.as_ref().is_none_or(|it| it.columns.is_empty()) =>
-            {
-                let alias = alias.as_ref().map_or_else(|| last_name(name), |it| it.name.value.clone());
-                self.bind(&Text { value: name.to_string(), span: at.clone() }, alias, group, clause.tables)?
+            Table {
+                name,
+                alias,
+                args: None,
+                sample: None,
+                version: None,
+                inheritance: None,
+                partitions,
+                ..
+            } if partitions.is_empty() && alias.as_ref().is_none_or(|it| it.columns.is_empty()) => {
+                let alias =
+                    alias.as_ref().map_or_else(|| last_name(name), |it| it.name.value.clone());
+                self.bind(
+                    &Text { value: name.to_string(), span: at.clone() },
+                    alias,
+                    group,
+                    clause.tables,
+                )?
             }
             Derived { lateral: false, subquery, alias: Some(alias), sample: None } => {
                 let names = Vec::from_iter(alias.columns.iter().map(|it| it.name.value.clone()));
@@ -193,11 +229,18 @@ impl<'a> Planner<'a> {
     }
 
     /// Adds the table of this name, or the tables of the view.
-    pub fn bind(&mut self, name: &Text, alias: String, group: usize, tables: &mut Tables) -> Option<Binding> {
+    pub fn bind(
+        &mut self,
+        name: &Text,
+        alias: String,
+        group: usize,
+        tables: &mut Tables,
+    ) -> Option<Binding> {
         let (database, parts) = (self.database()?, name_parts(name));
         let input = self.view.into_iter().flat_map(|view| &view.inputs).find(|input| {
             let written = input.written.schema.iter().chain([&input.written.name]);
-            written.clone().count() == parts.len() && written.zip(&parts).all(|(a, b)| same_name(a, &b.0))
+            written.clone().count() == parts.len()
+                && written.zip(&parts).all(|(a, b)| same_name(a, &b.0))
         });
         let view = match input {
             Some(input) => database.views.iter().find(|view| view.name == input.now),
@@ -212,9 +255,11 @@ impl<'a> Planner<'a> {
             return Some(inlined?.bound(alias, tables.scope));
         }
         let table = self.table(name, input.and_then(|input| database.by_id(&input.now)))?;
-        let relation = self.push(table, &alias, Role::Lookup { optional: false }, tables.scope, name);
+        let relation =
+            self.push(table, &alias, Role::Lookup { optional: false }, tables.scope, name);
         tables.groups.push(group);
-        let columns = input.and_then(|it| it.columns.clone()).map_or(Columns::Stored, Columns::Renamed);
+        let columns =
+            input.and_then(|it| it.columns.clone()).map_or(Columns::Stored, Columns::Renamed);
         Some(Binding { columns, ..Binding::new(alias, Some(relation), tables.scope) })
     }
 
@@ -228,7 +273,9 @@ impl<'a> Planner<'a> {
         let mut inlined = self.inlined(&query, &text, &view.columns, group, tables)?;
         for (from, to) in &view.renames {
             let columns = Rc::make_mut(&mut inlined.columns).iter_mut();
-            columns.filter(|(name, _)| same_name(name, from)).for_each(|(name, _)| name.clone_from(to));
+            columns
+                .filter(|(name, _)| same_name(name, from))
+                .for_each(|(name, _)| name.clone_from(to));
         }
         Some(inlined)
     }
@@ -252,14 +299,18 @@ impl<'a> Planner<'a> {
         let plain = plain.map_err(|why| self.untraceable::<()>(why, &text.span)).ok()?;
         let mut called = plain.select.projection.iter().flat_map(shape::calls);
         if let Some(name) = called.find(|name| !self.keeps_rows(name)) {
-            return self.untraceable(&format!("calls `{name}`, which may merge or multiply rows"), &text.span);
+            return self.untraceable(
+                &format!("calls `{name}`, which may merge or multiply rows"),
+                &text.span,
+            );
         }
         let (first, tests) = (RelationId(self.relations.len()), tables.tests.len());
         tables.depth += 1;
         let own = self.tables_of(plain.select, text, group, tables)?;
         tables.depth -= 1;
         let columns = self.shown(plain.select, &own);
-        let mut columns = columns.or_else(|| self.untraceable("has a column that is not understood", &text.span))?;
+        let mut columns = columns
+            .or_else(|| self.untraceable("has a column that is not understood", &text.span))?;
         columns.iter_mut().zip(names).for_each(|((own, _), name)| own.clone_from(name));
 
         let bindings = [self.bindings.clone(), own].concat();
@@ -275,7 +326,11 @@ impl<'a> Planner<'a> {
         Some(Inlined { context, columns: columns.into(), found_by })
     }
 
-    fn shown(&self, select: &ast::Select, bindings: &[Binding]) -> Option<Vec<(String, ast::Expr)>> {
+    fn shown(
+        &self,
+        select: &ast::Select,
+        bindings: &[Binding],
+    ) -> Option<Vec<(String, ast::Expr)>> {
         use ast::SelectItem::*;
         let all = |binding: &Binding| {
             let names = self.names_in(binding).into_iter();
@@ -287,15 +342,21 @@ impl<'a> Planner<'a> {
                 UnnamedExpr(value) => columns.push((shape::column_name(value), value.clone())),
                 ExprWithAlias { expr, alias } => columns.push((alias.value.clone(), expr.clone())),
                 QualifiedWildcard(ast::SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
-                    columns.extend(all(bindings.iter().find(|it| same_name(&it.alias, &last_name(name)))?));
+                    columns.extend(all(bindings
+                        .iter()
+                        .find(|it| same_name(&it.alias, &last_name(name)))?));
                 }
                 Wildcard(_) => {
                     for binding in bindings {
-                        columns.extend(all(binding).into_iter().filter(|(name, _)| !binding.has_merged(name)));
+                        columns.extend(
+                            all(binding).into_iter().filter(|(name, _)| !binding.has_merged(name)),
+                        );
                     }
                     // SQL puts the columns of `using` first. SQLite does not.
                     if self.dialect() != eventpact_model::database::Dialect::Sqlite {
-                        columns.sort_by_key(|(name, _)| !bindings.iter().any(|it| it.has_merged(name)));
+                        columns.sort_by_key(|(name, _)| {
+                            !bindings.iter().any(|it| it.has_merged(name))
+                        });
                     }
                 }
                 _ => return None,

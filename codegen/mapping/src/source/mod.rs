@@ -1,6 +1,9 @@
 //! Plans a contract's `source`: what it reads, and how each field is filled. A source with an error gives no plan.
 
+mod arrange;
+mod documents;
 mod fit;
+mod from;
 mod inserts;
 mod nested;
 mod reads;
@@ -11,5 +14,7 @@ mod tables;
 mod unique;
 mod values;
 
+pub use from::Tables;
+pub use reads::selecting;
 pub use streams::{enrichment, field_at};
 pub use tables::mapping;

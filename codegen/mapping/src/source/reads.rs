@@ -15,43 +15,26 @@ pub fn inputs(value: &Value, relations: &[Relation]) -> IndexSet<ColumnRef> {
 }
 
 /// The columns that decide which rows a scope has.
-fn selecting(scope: RelationId, relations: &[Relation]) -> Vec<ColumnRef> {
+pub fn selecting(scope: RelationId, relations: &[Relation]) -> Vec<ColumnRef> {
     let own = relations.iter().filter(|relation| relation.scope == scope);
     own.flat_map(|relation| {
         let links = relation.linked_columns().into_iter().flat_map(<[_; 2]>::from);
-        links.chain(relation.conditions.iter().flat_map(Expr::columns).cloned())
+        links.chain(relation.exprs().flat_map(Expr::columns).cloned())
     })
     .collect()
 }
 
 /// A list's elements and a map's values share its path.
 fn trace(value: &Value, path: &str, relations: &[Relation], lineage: &mut Lineage) {
-    let (rows, exprs, inner, members): (_, Vec<&Expr>, _, &[_]) = match value {
-        Value::Scalar { value, .. } => (None, vec![value], None, &[]),
-        Value::Aggregate { rows, value, .. } => (Some(*rows), vec![value], None, &[]),
-        Value::Array { array, .. } => (None, vec![array], None, &[]),
-        Value::Record { present, fields } => (None, present.iter().collect(), None, fields),
-        Value::Union { branches } => (None, Vec::new(), None, branches),
-        Value::Map { rows, key, value } => (Some(*rows), vec![key], Some(value), &[]),
-        Value::List { rows, order, element } => {
-            (Some(*rows), order.iter().map(|order| &order.by).collect(), Some(element), &[])
-        }
-        Value::Constant(_) | Value::Null | Value::Reason | Value::Copy(_) => {
-            (None, Vec::new(), None, &[])
-        }
-    };
     let columns = lineage.entry(path.into()).or_default();
-    columns.extend(exprs.into_iter().flat_map(Expr::columns).cloned());
-    columns.extend(rows.into_iter().flat_map(|rows| selecting(rows, relations)));
+    columns.extend(value.exprs().into_iter().flat_map(Expr::columns).cloned());
+    columns.extend(value.rows().into_iter().flat_map(|rows| selecting(rows, relations)));
     if let Value::Copy(column) = value {
         columns.insert(column.clone());
     }
-    if let Some(inner) = inner {
-        trace(inner, path, relations, lineage);
-    }
-    for (name, member) in members {
-        let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
-        trace(member, &path, relations, lineage);
+    for (name, member) in value.members() {
+        let steps = [path].into_iter().chain(name).filter(|step| !step.is_empty());
+        trace(member, &Vec::from_iter(steps).join("."), relations, lineage);
     }
 }
 
@@ -68,7 +51,7 @@ impl Planner<'_> {
         trace(&value, "", &relations, &mut lineage);
         lineage.shift_remove("");
         let mut read: IndexSet<ColumnRef> = lineage.values().flatten().cloned().collect();
-        read.extend(selecting(RelationId::ROOT, &relations));
+        read.extend(relations.iter().flat_map(|relation| selecting(relation.id, &relations)));
         read.extend(also.into_iter().flat_map(Expr::columns).cloned());
         // Of a path into a stream's record, its first field counts.
         let streams = !self.streams.is_empty();

@@ -14,15 +14,6 @@ pub fn complete(fields: Fields) -> Option<Vec<(String, Value)>> {
     fields.into_iter().map(|(name, value)| Some((name, value?))).collect()
 }
 
-/// Balanced, so that a wide record does not make a deep expression.
-fn combined(mut tests: Vec<Expr>, operator: Operator) -> Option<Expr> {
-    if tests.len() < 2 {
-        return tests.pop();
-    }
-    let right = tests.split_off(tests.len() / 2);
-    Some(combined(tests, operator)?.test(operator, combined(right, operator)?))
-}
-
 impl Planner<'_> {
     fn at_member<T>(&mut self, name: &str, step: impl FnOnce(&mut Self) -> T) -> T {
         self.path.push(name.into());
@@ -124,7 +115,7 @@ impl Planner<'_> {
             tests.extend(implied);
         }
         let fields = complete(self.fields(name, select, &source))?;
-        Some(Value::Record { present: combined(tests, Operator::And), fields })
+        Some(Value::Record { present: Expr::combined(tests, Operator::And), fields })
     }
 
     /// What must hold for an optional record to exist. Relations from `own` on belong to its nested sources.
@@ -162,7 +153,7 @@ impl Planner<'_> {
                 });
                 values
                     .collect::<Option<_>>()
-                    .and_then(|tests| combined(tests, Operator::Or))
+                    .and_then(|tests| Expr::combined(tests, Operator::Or))
                     .into_iter()
                     .collect()
             }
@@ -207,9 +198,11 @@ fn can_be_null(value: &Value) -> bool {
     match value {
         Value::Scalar { value, .. }
         | Value::Aggregate { value, .. }
+        | Value::Object { object: value, .. }
         | Value::Array { array: value, .. } => value.nullable,
         Value::Record { present, .. } => present.is_some(),
-        Value::Null | Value::Copy(_) | Value::Union { .. } => true,
+        Value::Null | Value::Copy(_) | Value::Union { .. } | Value::Row { .. } => true,
+        Value::Groups { .. } => false,
         Value::List { .. } | Value::Map { .. } | Value::Constant(_) | Value::Reason => false,
     }
 }

@@ -1,21 +1,26 @@
 //! Brings the tables of `table`, `join`, `match` and `where` into scope. Each is linked to an earlier one by equal columns,
 //! so that a change to it can be traced back to the root.
 
+use super::from::Tables;
 use super::streams::contract_name;
 use super::unique::keys;
-use crate::expression::{Conjunct, Outcome, same_name};
+use crate::expression::{Conjunct, Outcome, parse, same_name};
 use crate::planner::{Binding, Inputs, Planner, every};
 use eventpact_model::database::{ColumnType, Table, find_table, name_parts};
-use eventpact_model::diagnostic::{Diagnostic, Severity};
+use eventpact_model::diagnostic::{Diagnostic, Severity, Span};
 use eventpact_model::plan::types::{common, describe};
 use eventpact_model::plan::{Expr, Link, Relation, RelationId, Role};
 use eventpact_model::syntax::{Join, Nested, Text};
+use std::rc::Rc;
 
 const MAX_RELATIONS: usize = 256;
 
 impl Planner<'_> {
     pub fn open_root(&mut self, table: &Text, joins: &[Join], filter: Option<&Text>) -> Option<()> {
-        let root = self.add(table, table, Role::Root)?;
+        let root = match self.view_named(table) {
+            Some(_) => self.open_view(table, table, Role::Root, None, false)?,
+            None => self.add(table, table, Role::Root)?,
+        };
         self.complete_scope(root, joins, filter);
         Some(())
     }
@@ -23,10 +28,16 @@ impl Planner<'_> {
     /// What its `match` and `where` guarantee is added to the facts.
     pub fn open_child(&mut self, nested: &Nested, table: &Text) -> Option<RelationId> {
         let alias = nested.alias.as_ref().unwrap_or(table);
+        if self.view_named(table).is_some() {
+            let child =
+                self.open_view(table, alias, Role::Child, nested.condition.as_ref(), true)?;
+            self.complete_scope(child, &nested.joins, nested.filter.as_ref());
+            return Some(child);
+        }
         let child = self.add(table, alias, Role::Child)?;
         self.upcoming = nested.joins.iter().map(|join| join.alias.value.clone()).collect();
         let linked = match &nested.condition {
-            Some(condition) => self.link(child, condition),
+            Some(condition) => self.matched(child, condition),
             None => self.fail(
                 Diagnostic::error("invalid-nested-source", "this nested source has no `match`")
                     .at(&table.span)
@@ -58,46 +69,96 @@ impl Planner<'_> {
         }
     }
 
-    fn add(&mut self, target: &Text, alias: &Text, role: Role) -> Option<RelationId> {
-        let id = RelationId(self.relations.len());
-        let scope = if matches!(role, Role::Lookup { .. }) { self.scope() } else { id };
+    /// Returns the first of the view's tables.
+    fn open_view(
+        &mut self,
+        target: &Text,
+        alias: &Text,
+        role: Role,
+        condition: Option<&Text>,
+        many: bool,
+    ) -> Option<RelationId> {
+        let (first, name) = (RelationId(self.relations.len()), self.free_alias(alias, role)?);
+        let scope = if matches!(role, Role::Lookup { .. }) { self.scope() } else { first };
+        let (mut tables, known, place) =
+            (Tables::new(first, scope), self.found.len(), self.bindings.len());
+        let mut open = || {
+            let binding = self.bind(target, name.clone(), 0, &mut tables)?;
+            self.bindings.push(binding);
+            if let Some(text) = condition {
+                let tree =
+                    parse::expression(text, self.dialect()).map_err(|it| self.report(*it)).ok()?;
+                tables.require(&tree, &Rc::new(text.clone()), 0);
+            }
+            self.arrange(
+                tables.clone(),
+                role,
+                many,
+                condition.map_or(&target.span, |text| &text.span),
+            )
+        };
+        if open().is_some() {
+            return Some(first);
+        }
+        self.blame_use(known, &target.span);
+        self.bindings.splice(place.., [Binding::new(name, None, scope)]);
+        None
+    }
+
+    fn free_alias(&mut self, alias: &Text, role: Role) -> Option<String> {
         let name = match self.inputs {
             Inputs::Tables(_) => name_parts(alias).pop().unwrap_or_default().0,
             Inputs::Streams(_) => contract_name(alias).into(),
         };
-        if self.bindings.iter().any(|binding| same_name(&binding.alias, &name)) {
-            let help = match role {
-                Role::Child => {
-                    "give this nested source another `alias`, and use that in its expressions"
-                }
-                _ => "give the join another name, and say what it reads with `table` or `contract`",
-            };
-            let message = format!("`{name}` is already in scope");
-            return self
-                .fail(Diagnostic::error("duplicate-alias", message).at(&alias.span).help(help));
+        if self.bindings.iter().all(|binding| !same_name(&binding.alias, &name)) {
+            return Some(name);
         }
-        let table = self.table(target);
-        self.bindings.push(Binding {
-            alias: name.clone(),
-            relation: table.as_ref().map(|_| id),
-            scope,
-        });
+        let help = match role {
+            Role::Child => {
+                "give this nested source another `alias`, and use that in its expressions"
+            }
+            _ => "give the join another name, and say what it reads with `table` or `contract`",
+        };
+        let message = format!("`{name}` is already in scope");
+        self.fail(Diagnostic::error("duplicate-alias", message).at(&alias.span).help(help))
+    }
+
+    fn add(&mut self, target: &Text, alias: &Text, role: Role) -> Option<RelationId> {
+        let (id, name) = (RelationId(self.relations.len()), self.free_alias(alias, role)?);
+        let scope = if matches!(role, Role::Lookup { .. }) { self.scope() } else { id };
+        let id = self.table(target, None).map(|table| self.push(table, &name, role, scope, target));
+        self.bindings.push(Binding::new(name, id, scope));
+        id
+    }
+
+    pub fn push(
+        &mut self,
+        table: Table,
+        alias: &str,
+        role: Role,
+        scope: RelationId,
+        named: &Text,
+    ) -> RelationId {
+        let id = RelationId(self.relations.len());
         self.relations.push(Relation {
             id,
-            table: table?,
-            alias: name,
+            table,
+            alias: alias.into(),
             role,
             scope,
             parent: None,
             links: Vec::new(),
             conditions: Vec::new(),
+            multiplies: false,
+            limit: None,
             reads: Vec::new(),
-            origin: target.span.clone(),
+            origin: named.span.clone(),
         });
-        Some(id)
+        id
     }
 
-    fn table(&mut self, name: &Text) -> Option<Table> {
+    /// `known` is the table, where a view has bound the name.
+    pub fn table(&mut self, name: &Text, known: Option<&Table>) -> Option<Table> {
         if self.relations.len() == MAX_RELATIONS {
             let message = format!("this source uses tables more than {MAX_RELATIONS} times");
             let error = Diagnostic::error("invalid-source", message).help("split the contract");
@@ -106,7 +167,8 @@ impl Planner<'_> {
         match self.inputs {
             Inputs::Streams(model) => self.stream(model, name),
             Inputs::Tables(database) => {
-                let table = find_table(database, name).map_err(|error| self.report(*error)).ok()?;
+                let table = known.map_or_else(|| find_table(database, name), Ok);
+                let table = table.map_err(|error| self.report(*error)).ok()?;
                 self.found.extend(
                     database.unsupported_on(table).map(|unread| unread.diagnostic(Severity::Error)),
                 );
@@ -118,25 +180,48 @@ impl Planner<'_> {
 
     fn join(&mut self, join: &Join) -> Option<()> {
         let target = join.target.as_ref().unwrap_or(&join.alias);
+        if join.many && self.scope() == RelationId::ROOT {
+            let error = Diagnostic::error(
+                "multiplying-join",
+                "only a join of a nested source can have `many`",
+            );
+            self.report(
+                error.at(&join.alias.span).help("each root row is one event: declare a list"),
+            );
+        }
+        if self.view_named(target).is_some() {
+            let role = Role::Lookup { optional: join.optional };
+            return self
+                .open_view(target, &join.alias, role, Some(&join.condition), join.many)
+                .map(drop);
+        }
         // Its own condition is tested on a row that exists.
         let id = self.add(target, &join.alias, Role::Lookup { optional: false })?;
-        let linked = self.link(id, &join.condition);
+        let linked = self.matched(id, &join.condition);
         let relation = self.relation(id);
         let parents = relation.conditions.iter().flat_map(Expr::needed_columns).map(|c| c.relation);
         let dependent = parents.chain(relation.parent).any(|other| !self.is_present(other));
-        let unique = linked.is_some() && self.identifies(id, Vec::new());
+        let counted = linked.and_then(|()| self.count_rows(id, join.many, &join.condition.span));
         self.relations[id.0].role = Role::Lookup { optional: join.optional || dependent };
         if dependent && !join.optional {
             self.dependent.push(id);
         } else if !join.optional {
             self.assume_present(id);
         }
-        linked?;
-        if unique {
+        counted
+    }
+
+    /// Refuses a join that can find several rows, unless `many` allows that.
+    pub fn count_rows(&mut self, id: RelationId, many: bool, at: &Span) -> Option<()> {
+        self.relations[id.0].multiplies = !self.identifies(id, Vec::new());
+        if many || !self.relation(id).multiplies {
             return Some(());
         }
         let Relation { table, alias, .. } = self.relation(id);
         let (things, otherwise) = match self.inputs {
+            Inputs::Tables(_) if self.relation(id).scope != RelationId::ROOT => {
+                ("rows", "; or write `many: true`, so that each of them counts")
+            }
             Inputs::Tables(_) => {
                 ("rows", "; for many rows, declare a list and fill it from a nested source")
             }
@@ -151,15 +236,17 @@ impl Planner<'_> {
             }
         };
         let message = format!("this join can reach several {things} of `{alias}`");
-        self.fail(
-            Diagnostic::error("multiplying-join", message).at(&join.condition.span).help(help),
-        )
+        self.fail(Diagnostic::error("multiplying-join", message).at(at).help(help))
+    }
+
+    fn matched(&mut self, id: RelationId, condition: &Text) -> Option<()> {
+        let conjuncts = every(self.conjuncts(condition))?;
+        self.link(id, conjuncts, &condition.span)
     }
 
     /// Sorts a `match` into the links to one parent and further conditions. Any equality is enough to trace a change,
     /// because a row that joins must meet them all; the latest table is taken as it narrows the search most.
-    fn link(&mut self, id: RelationId, condition: &Text) -> Option<()> {
-        let conjuncts = every(self.conjuncts(condition))?;
+    pub fn link(&mut self, id: RelationId, conjuncts: Vec<Conjunct>, at: &Span) -> Option<()> {
         let relation = |value: &Expr| value.columns()[0].relation;
         let sides = |conjunct: &Conjunct| match conjunct.equates.clone()? {
             (a, b) if relation(&a) != id && relation(&b) == id => Some((a, b)),
@@ -173,7 +260,7 @@ impl Planner<'_> {
                 format!("this does not link `{}` to an earlier table", self.relation(id).alias);
             return self.fail(
                 Diagnostic::error("invalid-match", message)
-                    .at(&condition.span)
+                    .at(at)
                     .note("a change is traced to its events through plain columns, so no `or`, cast or function can stand in for them")
                     .help(format!("equate two columns, as in `{}`; add the rest with `and`", self.likely_match(id))),
             );
@@ -209,7 +296,7 @@ impl Planner<'_> {
     }
 
     /// From a foreign key in either direction, where there is one.
-    fn likely_match(&self, id: RelationId) -> String {
+    pub fn likely_match(&self, id: RelationId) -> String {
         let own = self.relation(id);
         let earlier =
             self.bindings.iter().rev().filter_map(|binding| binding.relation).filter(|r| *r != id);

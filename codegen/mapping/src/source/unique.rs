@@ -31,7 +31,7 @@ pub fn keys(table: &Table) -> Option<String> {
 /// Each column that a true `test` fixes, with the columns that must be fixed first.
 fn fixed_by(test: &Expr) -> Vec<(ColumnRef, Vec<ColumnRef>)> {
     let fixes = |value: &Expr, other: &Expr| {
-        Some((column_of(value)?.clone(), other.columns().into_iter().cloned().collect()))
+        Some((column_of(value)?.clone(), other.outer_columns().into_iter().cloned().collect()))
     };
     match &test.kind {
         ExprKind::Binary(a, Operator::Equal, b) => {
@@ -47,6 +47,12 @@ fn fixed_by(test: &Expr) -> Vec<(ColumnRef, Vec<ColumnRef>)> {
 }
 
 impl Planner<'_> {
+    /// Whether a child and its joins have at most one row, given `fixed` and the rows around them.
+    pub fn has_one_row(&self, child: RelationId, fixed: Vec<ColumnRef>) -> bool {
+        self.identifies(child, fixed)
+            && !self.relations.iter().any(|it| it.scope == child && it.multiplies)
+    }
+
     /// Whether `target` has at most one row, given `fixed` and one row of each relation before it.
     pub fn identifies(&self, target: RelationId, mut fixed: Vec<ColumnRef>) -> bool {
         let scope = self.relation(target).scope;

@@ -1,11 +1,12 @@
 //! Fills one declared type from what `select` gives for it. A value can be null only where its type is optional.
 
 use super::fit::Site;
-use crate::planner::{Inputs, Planner};
+use crate::expression::{arrays, json};
+use crate::planner::{Columns, Inputs, Planner};
 use eventpact_model::database::ColumnType;
 use eventpact_model::diagnostic::{Diagnostic, Span};
 use eventpact_model::plan::types::{TEXT, describe};
-use eventpact_model::plan::{Expr, ExprKind, Value};
+use eventpact_model::plan::{Expr, ExprKind, Function, RelationId, Take, Value};
 use eventpact_model::schema::{Field, Shape, Type};
 use eventpact_model::syntax::{Selected, Text};
 
@@ -47,7 +48,7 @@ impl Planner<'_> {
                 self.default(field, text)
             }
             Selected::Expression(text) => {
-                let value = self.expression(text, ty.required(), None)?;
+                let value = self.expression(text, ty.required(), self.group.clone().as_deref())?;
                 self.filled(ty, value, &Site::written(text))
             }
         }
@@ -69,13 +70,28 @@ impl Planner<'_> {
     pub fn omitted(&mut self, field: &Field, source: &Span) -> Option<Value> {
         let (name, scope) = (&field.name, self.scope());
         let at = field.origin.0.as_ref().unwrap_or(source);
+        if self.group.is_some() {
+            let error =
+                Diagnostic::error("unmapped-field", format!("nothing fills `{name}`")).at(at);
+            return self.fail(error.help(format!("give `{name}` an aggregate in `select`")));
+        }
+        let (known, own) = (self.found.len(), self.own_binding()?.clone());
         if let Some(value) = self.same_named(name) {
-            let sql = format!("{}.{}", self.relation(scope).alias, value.columns()[0].column);
+            self.blame_use(known, at);
+            let value = value?;
+            let column = match (&value.kind, &own.columns) {
+                (ExprKind::Column(stored), Columns::Stored) => &stored.column,
+                _ => name,
+            };
+            let sql = format!("{}.{column}", own.alias);
             return self.filled(
                 &field.ty,
                 value,
                 &Site { span: at, sql: &sql, omitted: Some(name) },
             );
+        }
+        if let Some(error) = self.unknown_in_view(&own, "unmapped-field", name) {
+            return self.fail(error.at(at));
         }
         let message = format!("nothing fills `{name}`: {}", self.lacks_column(scope, name));
         let error = Diagnostic::error("unmapped-field", message)
@@ -101,15 +117,17 @@ impl Planner<'_> {
         self.fail(error.help(guess.map_or(remedy.clone(), |guess| format!("{guess}\n{remedy}"))))
     }
 
-    fn filled(&mut self, ty: &Type, value: Expr, site: &Site) -> Option<Value> {
+    pub fn filled(&mut self, ty: &Type, value: Expr, site: &Site) -> Option<Value> {
         let streams = matches!(self.inputs, Inputs::Streams(_));
         let form = self.form(ty);
         let help = match (form, &value.kind, &value.ty) {
             (_, ExprKind::Null, _) => return self.require(ty, &value, site).map(|()| Value::Null),
             (Form::Scalar, ..) => {
-                return Some(Value::Scalar {
-                    value: self.fit(ty, value, site)?,
-                    ty: ty.required().clone(),
+                let (mut value, ty) = (self.fit(ty, value, site)?, ty.required().clone());
+                let rows = if self.group.is_none() { lift_total(&mut value) } else { None };
+                return Some(match rows {
+                    Some(rows) => Value::Aggregate { rows, value, ty },
+                    None => Value::Scalar { value, ty },
                 });
             }
             (_, ExprKind::Column(column), _) if streams => {
@@ -119,8 +137,19 @@ impl Planner<'_> {
             (Form::List(_), ExprKind::Literal(text), &TEXT) if text == "{}" => {
                 return Some(Value::Constant(serde_json::Value::Array(Vec::new())));
             }
+            (
+                Form::List(_) | Form::Map(_) | Form::Record(_),
+                _,
+                ColumnType::Json | ColumnType::Text { .. },
+            ) if self.group.is_none()
+                && !value.has_aggregate()
+                && let Ok(value) = json::operand(value.clone(), "", self.dialect()) =>
+            {
+                self.require(ty, &value, site)?;
+                return self.unpacked(ty, value, site, 0);
+            }
             (Form::List(element), _, ColumnType::Array(stored))
-                if matches!(self.form(element), Form::Scalar) =>
+                if self.group.is_none() && matches!(self.form(element), Form::Scalar) =>
             {
                 let each = Expr {
                     kind: ExprKind::Element,
@@ -128,15 +157,24 @@ impl Planner<'_> {
                     nullable: element.is_optional(),
                 };
                 let each = self.fit(element, each, &Site { sql: "", ..*site });
+                // With no rows a list is empty, however it is written.
+                let is_of_rows = match &value.kind {
+                    ExprKind::Subquery(query) => {
+                        query.value.as_ref().is_some_and(Expr::has_aggregate)
+                    }
+                    _ => value.has_aggregate(),
+                };
+                let is_filled = is_of_rows && value.nullable && !ty.is_optional();
+                let value = if is_filled { arrays::or_empty(value) } else { value };
                 self.require(ty, &value, site)?;
                 let element = Value::Scalar { value: each?, ty: element.required().clone() }.into();
                 return Some(Value::Array { array: value, element });
             }
             (Form::List(_), ..) => {
-                "fill it from an array column, or a nested source with a `table` and a `match`"
+                "fill it from an array, from JSON, or from a nested source with a `table` and a `match`"
             }
             (Form::Map(_), ..) => {
-                "fill it from a nested source with a `table`, a `match`, a `key` and a `value`"
+                "fill it from JSON, or from a nested source with a `table`, a `match`, a `key` and a `value`"
             }
             (Form::Record(_), ..) => {
                 "give it a `select` of its own, with an expression for each field"
@@ -150,5 +188,24 @@ impl Planner<'_> {
             ty.required()
         );
         self.fail(self.about(Diagnostic::error("type-mismatch", message), &value, site).help(help))
+    }
+}
+
+/// Replaces a subquery of aggregates by its value, where the field is no more than that, and returns its rows. It is
+/// then the same plan as a nested source, which stream processors can run too.
+fn lift_total(value: &mut Expr) -> Option<RelationId> {
+    match &mut value.kind {
+        ExprKind::Cast(inner) => lift_total(inner),
+        ExprKind::Call(Function::Coalesce | Function::Round, arguments)
+            if arguments[1..].iter().all(|it| it.literal().is_some()) =>
+        {
+            lift_total(&mut arguments[0])
+        }
+        ExprKind::Subquery(query) if query.take == Take::Total => {
+            let (rows, inner) = (query.rows, query.value.take()?);
+            *value = inner;
+            Some(rows)
+        }
+        _ => None,
     }
 }

@@ -116,7 +116,8 @@ impl Database {
             return error.note(format!("`{name}` is a view")).help("name a table that it reads");
         }
         let views = self.views.iter().map(|view| view.name.to_string());
-        let error = error.suggest(name, self.tables.iter().map(|it| it.id().to_string()).chain(views));
+        let error =
+            error.suggest(name, self.tables.iter().map(|it| it.id().to_string()).chain(views));
         let unread = self
             .unsupported
             .iter()

@@ -24,6 +24,22 @@ impl Expr {
         Self::strict(ExprKind::Binary(self.into(), operator, right.into()), ColumnType::Bool)
     }
 
+    /// Balanced, so that many tests do not make a deep expression.
+    pub fn combined(mut tests: Vec<Self>, operator: Operator) -> Option<Self> {
+        if tests.len() < 2 {
+            return tests.pop();
+        }
+        let right = tests.split_off(tests.len() / 2);
+        Some(Self::combined(tests, operator)?.test(operator, Self::combined(right, operator)?))
+    }
+
+    /// Null unless the condition is true.
+    pub fn only_if(self, condition: Self) -> Self {
+        let null = Self { ty: self.ty.clone(), ..Self::null() };
+        let (arms, otherwise) = (vec![(condition, self)], null.clone().into());
+        Self { kind: ExprKind::Case { subject: None, arms, otherwise }, ..null }
+    }
+
     pub fn null() -> Self {
         Self { kind: ExprKind::Null, ty: TEXT, nullable: true }
     }

@@ -4,8 +4,8 @@
 //! become. Every match and pattern is complete, so that a new variant or field does not compile until it is written
 //! here. Write a new field only where it differs from its default: mappings that do not use it then keep their stamps.
 
+use super::{Collect, Limit, Relation, RelationId, Role, Routine, Subquery, Value};
 use super::{ColumnRef, Expr, ExprKind, KeyField, Link, Mapping, Order, Query};
-use super::{Relation, RelationId, Role, Value};
 use crate::database::{ColumnType, TableName};
 use crate::format::digest;
 use crate::schema::Type;
@@ -30,8 +30,14 @@ impl Mapping {
 impl Canonical for Relation {
     fn canonical(&self) -> String {
         #[rustfmt::skip]
-        let Self { table, role, parent, links, conditions, id: _, alias: _, scope: _, reads: _, origin: _ } = self;
-        tuple("", &[&table.id(), role, parent, links, conditions])
+        let Self { table, role, parent, links, conditions, multiplies, limit, id: _, alias: _, scope: _, reads: _, origin: _ } = self;
+        let text = tuple(
+            if *multiplies { "Many" } else { "" },
+            &[&table.id(), role, parent, links, conditions],
+        );
+        limit
+            .iter()
+            .fold(text, |text, Limit { count, order }| text + &tuple("Limit", &[count, order]))
     }
 }
 
@@ -234,6 +240,9 @@ impl Canonical for Value {
             Self::Map { rows, key, value } => {
                 record("Map", &[("rows", rows), ("key", key), ("value", value)])
             }
+            Self::Groups { rows, key, value } => tuple("Groups", &[rows, key, value]),
+            Self::Row { rows, value } => tuple("Row", &[rows, value]),
+            Self::Object { object, value } => tuple("Object", &[object, value]),
             Self::Array { array, element } => {
                 record("Array", &[("array", array), ("element", element)])
             }
@@ -281,6 +290,18 @@ impl Canonical for ExprKind {
             Self::Extract(unit, value) => tuple("Extract", &[&Label(unit.label()), value]),
             Self::Truncate(unit, value) => tuple("Truncate", &[&Label(unit.label()), value]),
             Self::AtTimeZone(value, zone) => tuple("AtTimeZone", &[value, zone]),
+            Self::Collect(all) => {
+                let Collect { value, separator, distinct, filter, order } = &**all;
+                tuple("Collect", &[value, separator, distinct, filter, order])
+            }
+            Self::Subquery(query) => {
+                let Subquery { rows, take, value, selecting: _ } = &**query;
+                tuple("Subquery", &[rows, &Label(take.label()), value])
+            }
+            Self::Routine(routine, arguments) => {
+                let Routine { name, code } = &**routine;
+                tuple("Routine", &[name, code, arguments])
+            }
             Self::Aggregate { function, argument, distinct } => {
                 let function = &Label(function.label());
                 record(
@@ -306,6 +327,7 @@ impl ColumnType {
             Self::Date => "Date",
             Self::Time { .. } => "Time",
             Self::Timestamp { .. } => "Timestamp",
+            Self::Interval => "Interval",
             Self::Json => "Json",
             Self::Enum { .. } => "Enum",
             Self::Array(_) => "Array",
@@ -318,7 +340,9 @@ impl Canonical for ColumnType {
     fn canonical(&self) -> String {
         let family = self.family();
         match self {
-            Self::Bool | Self::Uuid | Self::Date | Self::Json | Self::Other => family.into(),
+            Self::Bool | Self::Uuid | Self::Date | Self::Interval | Self::Json | Self::Other => {
+                family.into()
+            }
             Self::Integer { bits, signed } => record(family, &[("bits", bits), ("signed", signed)]),
             Self::Float32 => "Float32".into(),
             Self::Float64 => "Float64".into(),

@@ -83,7 +83,8 @@ pub struct Enrichment {
 
 #[derive(Clone, Debug)]
 pub struct Query {
-    /// One for each use of a table. The root is first, and a relation follows all that its conditions name.
+    /// One for each use of a table. The root is first, and a relation follows all that its conditions name
+    /// outside their subqueries.
     pub relations: Vec<Relation>,
     /// A [`Value::Record`] of the contract's declared fields, before claim checks and envelopes.
     pub value: Value,
@@ -94,6 +95,17 @@ pub struct Query {
 impl Query {
     pub fn root(&self) -> &Relation {
         &self[RelationId::ROOT]
+    }
+
+    /// Every expression, with its operands at every depth.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        let mut whole = Vec::from_iter(self.relations.iter().flat_map(Relation::exprs));
+        let mut pending = vec![&self.value];
+        while let Some(value) = pending.pop() {
+            whole.extend(value.exprs());
+            pending.extend(value.members().into_iter().map(|(_, member)| member));
+        }
+        whole.into_iter().flat_map(Expr::parts).collect()
     }
 
     /// The lookups to join, in this order, to each row of the root or of a child.
@@ -137,13 +149,30 @@ pub struct Relation {
     /// All must be true. A lookup's belong to its join. Those of the root and of a child are its `where`: they apply
     /// after the scope's lookups are joined, and may name them.
     pub conditions: Vec<Expr>,
+    /// A lookup that may find several rows, each of which then counts. Only in a child's scope.
+    pub multiplies: bool,
+    /// Of a child: which of its scope's rows are kept.
+    pub limit: Option<Limit>,
     /// The columns that can affect an event, in the table's order: values, conditions, links and ordering.
     pub reads: Vec<String>,
     /// Where the contract names the table.
     pub origin: Span,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct Limit {
+    pub count: u32,
+    /// Rows that tie give equal values.
+    pub order: Vec<Order>,
+}
+
 impl Relation {
+    /// Those that choose its rows.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        let order = self.limit.iter().flat_map(|limit| &limit.order);
+        self.conditions.iter().chain(order.map(|order| &order.by))
+    }
+
     /// For each link, the parent's column and this relation's.
     pub fn linked_columns(&self) -> Vec<(ColumnRef, ColumnRef)> {
         let column = |relation, name: &String| ColumnRef { relation, column: name.clone() };
@@ -157,7 +186,7 @@ impl Relation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Root,
-    /// At most one row. `optional` is a left join, as is every join that starts from one.
+    /// At most one row, unless it [multiplies](Relation::multiplies). `optional` is a left join, as is every join that starts from one.
     Lookup {
         optional: bool,
     },
@@ -201,12 +230,29 @@ pub enum Value {
         key: Expr,
         value: Box<Value>,
     },
-    /// A list from an array, in its order. `element` is a [`Self::Scalar`] over
-    /// [`ExprKind::Element`](super::ExprKind::Element). DDL cannot rule out null elements or more dimensions, so those
-    /// are left for run time.
+    /// One entry for each `key` among the rows of the child `rows`, by its bytes; never null. `value` is a scalar, or a
+    /// record of scalars, whose aggregates are taken over the rows that have that key.
+    Groups {
+        rows: RelationId,
+        key: Expr,
+        value: Box<Value>,
+    },
+    /// `value` for the only row of the child `rows`, or null if there is none.
+    Row {
+        rows: RelationId,
+        value: Box<Value>,
+    },
+    /// A list from an array or a JSON array, in its order. `element` is over
+    /// [`ExprKind::Element`](super::ExprKind::Element). DDL cannot rule out null elements, more dimensions or other JSON,
+    /// so those are left for run time.
     Array {
         array: Expr,
         element: Box<Value>,
+    },
+    /// The same for a map from a JSON object.
+    Object {
+        object: Expr,
+        value: Box<Value>,
     },
     /// As [`Self::Scalar`], with each [`ExprKind::Aggregate`](super::ExprKind::Aggregate) in `value` taken over the
     /// rows of the child `rows`. There is at least one, and only they name that scope's columns.
@@ -226,6 +272,47 @@ pub enum Value {
     Reason,
     /// Only in an [`Enrichment`]: a record, union, list or map that an input has with the same shape.
     Copy(ColumnRef),
+}
+
+impl Value {
+    /// The child whose rows it is made of.
+    pub fn rows(&self) -> Option<RelationId> {
+        use Value::*;
+        match self {
+            List { rows, .. } | Map { rows, .. } | Groups { rows, .. } => Some(*rows),
+            Row { rows, .. } | Aggregate { rows, .. } => Some(*rows),
+            Scalar { .. } | Record { .. } | Array { .. } | Object { .. } | Union { .. } => None,
+            Constant(_) | Null | Reason | Copy(_) => None,
+        }
+    }
+
+    /// Its own, without those of its members.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        use Value::*;
+        match self {
+            Scalar { value, .. } | Aggregate { value, .. } => vec![value],
+            Array { array: value, .. } | Object { object: value, .. } => vec![value],
+            Map { key, .. } | Groups { key, .. } => vec![key],
+            Record { present, .. } => present.iter().collect(),
+            List { order, .. } => order.iter().map(|order| &order.by).collect(),
+            Row { .. } | Union { .. } | Constant(_) | Null | Reason | Copy(_) => Vec::new(),
+        }
+    }
+
+    /// The values inside it. A field and a branch have a name; an element shares the path of its list or map.
+    pub fn members(&self) -> Vec<(Option<&str>, &Value)> {
+        use Value::*;
+        match self {
+            Record { fields: members, .. } | Union { branches: members } => {
+                members.iter().map(|(name, value)| (Some(&**name), value)).collect()
+            }
+            List { element, .. } | Array { element, .. } => vec![(None, element)],
+            Map { value, .. } | Groups { value, .. } | Row { value, .. } | Object { value, .. } => {
+                vec![(None, value)]
+            }
+            Scalar { .. } | Aggregate { .. } | Constant(_) | Null | Reason | Copy(_) => Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

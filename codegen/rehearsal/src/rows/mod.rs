@@ -38,6 +38,8 @@ pub struct Wishes {
     pub values: Vec<Term>,
     /// Literals for columns that do not exist yet, and that any column may be copied to.
     pub loose: IndexSet<Value>,
+    /// Some parent should have this many rows that refer to it by this column.
+    pub crowds: Vec<(Slot, usize)>,
 }
 
 /// Some row must meet it, also with each unusual value of the `crossed` columns.

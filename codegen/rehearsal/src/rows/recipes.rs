@@ -10,6 +10,8 @@ use eventpact_mapping::ddl::trace::Term;
 /// Of one table.
 pub const MOST: usize = 1500;
 const MIXED: usize = 12;
+/// Of one parent's rows.
+const CROWD: usize = 250;
 
 #[derive(Clone, Default)]
 pub struct Recipe<'a> {
@@ -93,6 +95,16 @@ pub fn unusual<'a>(
             allows(Trait::Dangles(edge.slots[0]))
                 .then(|| Recipe { dangles: Some(index), ..Recipe::default() }),
         );
+    }
+    for (slot, count) in &wishes.crowds {
+        if let Some(edge) = own.edges.iter().position(|edge| edge.slots.contains(slot))
+            && allows(Trait::Repeats(*slot))
+        {
+            recipes.extend(vec![
+                Recipe { parent: Some((edge, 0)), ..Recipe::default() };
+                (*count).min(CROWD)
+            ]);
+        }
     }
     let refers =
         |child: &usize| schema.tables[*child].edges.iter().any(|edge| edge.parent == table);

@@ -9,10 +9,15 @@ use crate::scratch::{Refusal, Session};
 use eventpact_check::mapping::Outcome;
 use eventpact_mapping::ddl::trace::Term;
 use eventpact_model::database::ColumnType;
-use eventpact_model::plan::{Expr, ExprKind, Mapping, Operator, RelationId, Role, Value};
+use eventpact_model::plan::types::INT64;
+use eventpact_model::plan::{
+    Aggregate, Expr, ExprKind, Limit, Mapping, Operator, Relation, RelationId,
+};
+use eventpact_model::plan::{Role, Subquery, Take, Value};
 use eventpact_model::schema::Type;
 use eventpact_project::SEEDS_FILE;
 use eventpact_sql::preview::Values;
+use indexmap::IndexSet;
 use serde_json::Value as Json;
 
 /// One test of a mapping, and whether some row made it true, and some not true.
@@ -38,12 +43,40 @@ fn tests(expr: &Expr, found: &mut Vec<Expr>) {
         _ if expr.ty == ColumnType::Bool => found.push(expr.clone()),
         _ => {}
     }
-    expr.operands().into_iter().for_each(|operand| tests(operand, found));
+    // A subquery's own tests are of other rows.
+    if !matches!(expr.kind, ExprKind::Subquery(_)) {
+        expr.operands().into_iter().for_each(|operand| tests(operand, found));
+    }
 }
 
 fn is_per_row(expr: &Expr) -> bool {
-    !matches!(expr.kind, ExprKind::Aggregate { .. } | ExprKind::Element)
-        && expr.operands().into_iter().all(is_per_row)
+    !expr.has_aggregate() && expr.parts().iter().all(|part| part.kind != ExprKind::Element)
+}
+
+/// That a child has more rows than its limit keeps, once the limit is taken away.
+fn overflows(mapping: &Mapping, child: &Relation, limit: &Limit) -> (RelationId, String, Expr) {
+    let count = ExprKind::Aggregate { function: Aggregate::Count, argument: None, distinct: false };
+    let most = Expr::strict(ExprKind::Literal(limit.count.to_string()), INT64);
+    let value = Some(Expr::strict(count, INT64).test(Operator::Greater, most));
+    let selecting = child.linked_columns().into_iter().map(|(_, own)| own).collect();
+    let query = Subquery { rows: child.id, take: Take::Total, value, selecting };
+    let test = Expr::strict(ExprKind::Subquery(query.into()), ColumnType::Bool);
+    (home(mapping, child.id), format!("more rows than the `limit` of `{}`", child.alias), test)
+}
+
+/// The innermost scope that a child reads.
+fn home(mapping: &Mapping, child: RelationId) -> RelationId {
+    let query = &mapping.query;
+    let own = query.relations.iter().filter(|it| it.scope == child);
+    let read = own.flat_map(|it| {
+        it.exprs().flat_map(Expr::outer_columns).map(|it| it.relation).chain(it.parent)
+    });
+    let values = query
+        .exprs()
+        .into_iter()
+        .filter(|it| matches!(&it.kind, ExprKind::Subquery(own) if own.rows == child));
+    let read = read.chain(values.flat_map(Expr::outer_columns).map(|it| it.relation));
+    read.map(|id| query[id].scope).filter(|scope| *scope < child).max().unwrap_or(RelationId::ROOT)
 }
 
 /// The tests of one side's mapping that are in doubt, and how the rows come out in them now.
@@ -87,20 +120,58 @@ pub async fn of_mapping(
         tests(filler.expr, &mut own);
         all.extend(own.into_iter().map(|test| (filler.scope, format!("`{}`", filler.path), test)));
     }
+    let limit = |relation: &'_ Relation, mapping, names| {
+        let Limit { count, order } = relation.limit.as_ref()?;
+        let order = order
+            .iter()
+            .map(|it| (terms::of(&it.by, mapping, names), it.descending, it.nulls_first));
+        Some((*count, Vec::from_iter(order)))
+    };
+    let kept = Vec::from_iter(
+        other.mapping.query.relations.iter().map(|it| limit(it, other.mapping, others)),
+    );
+    for child in &side.mapping.query.relations {
+        let own =
+            child.limit.as_ref().filter(|_| !kept.contains(&limit(child, side.mapping, names)));
+        all.extend(own.map(|own| overflows(side.mapping, child, own)));
+    }
     all.retain(|(.., test)| is_per_row(test) && !test.columns().is_empty());
     if all.is_empty() {
         return Ok(Vec::new());
     }
 
-    let mut probe = side.mapping.clone();
-    probe.query.value = nested(side.mapping, &all, RelationId::ROOT);
-    for relation in &mut probe.query.relations {
-        match &mut relation.role {
-            Role::Lookup { optional } => *optional = true,
-            Role::Root | Role::Child => relation.conditions.clear(),
+    // Rows that a condition leaves out must show too. A subquery's result needs its conditions, so it has a probe of its own.
+    let inside =
+        |test: &Expr| Vec::from_iter(terms::subqueries(test).into_iter().map(|it| it.rows));
+    let mut rows = Vec::new();
+    for whole in IndexSet::<_>::from_iter(all.iter().map(|(.., test)| inside(test))) {
+        let mut probe = side.mapping.clone();
+        let own =
+            Vec::from_iter(all.iter().enumerate().filter(|(_, (.., test))| inside(test) == whole));
+        let is_counted =
+            |(_, (_, subject, _)): &(usize, &(_, String, _))| subject.starts_with("more rows");
+        let is_kept = |scope| {
+            let outer = |scope: &RelationId| {
+                (*scope != RelationId::ROOT).then(|| home(side.mapping, *scope))
+            };
+            std::iter::successors(Some(scope), outer).any(|scope| whole.contains(&scope))
+        };
+        probe.query.value = nested(side.mapping, &own, RelationId::ROOT).unwrap_or(Value::Null);
+        for relation in &mut probe.query.relations {
+            match &mut relation.role {
+                _ if is_kept(relation.scope) => {
+                    relation
+                        .limit
+                        .take_if(|_| whole == [relation.id] && own.iter().any(is_counted));
+                }
+                Role::Lookup { optional } => *optional = true,
+                Role::Root | Role::Child => {
+                    (relation.conditions, relation.limit) = Default::default()
+                }
+            }
         }
+        rows.extend(events::values(session, side, &probe, Values::Raw).await?);
     }
-    let rows = events::values(session, side, &probe, Values::Raw).await?;
     let (mut pending, mut sides) =
         (Vec::from_iter(rows.iter().flat_map(|row| &row.value)), vec![[false; 2]; all.len()]);
     while let Some(value) = pending.pop() {
@@ -116,8 +187,7 @@ pub async fn of_mapping(
             .columns()
             .into_iter()
             .map(|it| format!("{}.{}", side.mapping.query[it.relation].alias, it.column));
-        let columns =
-            eventpact_model::diagnostic::quoted(indexmap::IndexSet::<_>::from_iter(columns));
+        let columns = eventpact_model::diagnostic::quoted(IndexSet::<_>::from_iter(columns));
         let shown = format!(
             "the test of {columns} for {subject} in the {} mapping",
             if is_old { "old" } else { "new" }
@@ -127,20 +197,26 @@ pub async fn of_mapping(
     Ok(reached.collect())
 }
 
-/// A record of the scope's tests by their numbers, and of a list for each child.
-fn nested(mapping: &Mapping, tests: &[(RelationId, String, Expr)], scope: RelationId) -> Value {
-    let own = tests.iter().enumerate().filter(|(_, (own, ..))| *own == scope);
+/// A record of the scope's tests by their numbers, and of a list for each child that has any.
+fn nested(
+    mapping: &Mapping,
+    tests: &[(usize, &(RelationId, String, Expr))],
+    scope: RelationId,
+) -> Option<Value> {
+    let own = tests.iter().filter(|(_, (own, ..))| *own == scope);
     let own = own.map(|(index, (.., test))| {
         (index.to_string(), Value::Scalar { value: test.clone(), ty: Type::Bool })
     });
     let children = mapping.query.relations.iter().filter(|it| it.role == Role::Child);
-    let children = children
-        .filter(|it| it.parent.is_some_and(|parent| mapping.query[parent].scope == scope))
-        .map(|child| {
-            let element = nested(mapping, tests, child.id).into();
-            (format!("r{}", child.id.0), Value::List { rows: child.id, order: Vec::new(), element })
-        });
-    Value::Record { present: None, fields: own.chain(children).collect() }
+    let children = children.filter(|it| home(mapping, it.id) == scope).filter_map(|child| {
+        let element = nested(mapping, tests, child.id)?.into();
+        Some((
+            format!("r{}", child.id.0),
+            Value::List { rows: child.id, order: Vec::new(), element },
+        ))
+    });
+    let fields = Vec::from_iter(own.chain(children));
+    (!fields.is_empty()).then_some(Value::Record { present: None, fields })
 }
 
 /// Whether it is no fault of the rows that none made the test come out so.

@@ -5,7 +5,9 @@ use eventpact_mapping::ddl::trace::Term;
 use eventpact_model::database::ColumnType;
 use eventpact_model::database::lineage::Names;
 use eventpact_model::plan::types::is_number;
-use eventpact_model::plan::{Expr, ExprKind, Mapping, Operator, RelationId, Value};
+use eventpact_model::plan::{
+    Expr, ExprKind, Function, Mapping, Operator, RelationId, Subquery, Value,
+};
 use eventpact_model::schema::{Contract, Field, Shape, Type};
 
 /// Its columns are identities among `names`.
@@ -40,7 +42,18 @@ pub fn of(expr: &Expr, mapping: &Mapping, names: &Names) -> Term {
         ExprKind::Binary(_, operator, _) => operator.to_string(),
         ExprKind::In(..) => "in".into(),
         ExprKind::Between { .. } => "between".into(),
+        ExprKind::Call(Function::IfFound, _) => return operands.remove(0),
         ExprKind::Call(function, _) => function.to_string(),
+        ExprKind::Subquery(query) => {
+            operands.extend(
+                query
+                    .selecting
+                    .iter()
+                    .filter_map(|it| identity(mapping, names, it))
+                    .map(Term::Column),
+            );
+            Term::UNKNOWN.into()
+        }
         _ => Term::UNKNOWN.into(),
     };
     Term::call(&name, operands)
@@ -62,33 +75,37 @@ pub fn fillers<'a>(mapping: &'a Mapping, contract: &'a Contract) -> Vec<Filler<'
     while let Some((value, path, scope)) = pending.pop() {
         let steps = contract.follow(&path).unwrap_or_default();
         let field = steps.last().and_then(|(holder, name, _)| contract.types[*holder].field(name));
-        let mut add =
-            |expr, scope, field| found.push(Filler { path: path.clone(), scope, expr, field });
-        match value {
-            Value::Scalar { value, .. } => add(value, scope, field),
-            Value::Aggregate { rows, value, .. } => add(value, *rows, None),
-            Value::Array { array, .. } => add(array, scope, None),
-            Value::List { rows, order, element } => {
-                order.iter().for_each(|order| add(&order.by, *rows, None));
-                pending.push((element, path, *rows));
-            }
-            Value::Map { rows, key, value } => {
-                add(key, *rows, None);
-                pending.push((value, path, *rows));
-            }
-            Value::Record { fields: members, .. } | Value::Union { branches: members } => {
-                if let Value::Record { present: Some(present), .. } = value {
-                    add(present, scope, None);
-                }
-                let below = |name: &str| {
-                    if path.is_empty() { name.into() } else { format!("{path}.{name}") }
-                };
-                pending.extend(members.iter().map(|(name, value)| (value, below(name), scope)));
-            }
-            Value::Constant(_) | Value::Null | Value::Reason | Value::Copy(_) => {}
+        let (scope, field) = (
+            value.rows().unwrap_or(scope),
+            field.filter(|_| matches!(value, Value::Scalar { .. })),
+        );
+        let mut exprs = Vec::from_iter(value.exprs().into_iter().map(|expr| (expr, scope, field)));
+        while let Some((expr, scope, field)) = exprs.pop() {
+            found.push(Filler { path: path.clone(), scope, expr, field });
+            exprs.extend(
+                subqueries(expr)
+                    .into_iter()
+                    .filter_map(|it| Some((it.value.as_ref()?, it.rows, None))),
+            );
+        }
+        // An element of an array is no row, so nothing is evaluated for it.
+        let members = value.members().into_iter();
+        for (name, member) in
+            members.filter(|_| !matches!(value, Value::Array { .. } | Value::Object { .. }))
+        {
+            let steps = [&*path].into_iter().chain(name).filter(|step| !step.is_empty());
+            pending.push((member, Vec::from_iter(steps).join("."), scope));
         }
     }
     found
+}
+
+/// The outermost ones.
+pub fn subqueries(expr: &Expr) -> Vec<&Subquery> {
+    match &expr.kind {
+        ExprKind::Subquery(query) => vec![query],
+        _ => expr.operands().into_iter().flat_map(subqueries).collect(),
+    }
 }
 
 /// What a value must meet to be published in this field.

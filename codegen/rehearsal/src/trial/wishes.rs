@@ -194,6 +194,9 @@ impl Builder<'_> {
             if let Some((outer, inner)) =
                 pairs.iter().map(|(a, b)| own(a).zip(own(b))).collect::<Option<(Vec<_>, Vec<_>)>>()
             {
+                self.wishes
+                    .crowds
+                    .extend(relation.limit.as_ref().map(|it| (inner[0], it.count as usize + 2)));
                 self.schema.link(inner, outer);
             }
             let conditions = Vec::from_iter(

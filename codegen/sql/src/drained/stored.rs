@@ -133,6 +133,8 @@ impl Writer<'_> {
             optional: relation.role == Role::Lookup { optional: true },
             parent,
             conditions: self.exprs(&relation.conditions),
+            multiplies: relation.multiplies,
+            limit: relation.limit.as_ref().map(|it| (it.count as usize, self.orders(&it.order))),
             rows: Default::default(),
         }
     }
@@ -150,7 +152,7 @@ impl Writer<'_> {
             Value::Union { branches } => drain::Value::Union(members(branches)),
             Value::List { rows, order, element } => drain::Value::List {
                 rows: rows.0,
-                order: order.iter().map(|order| self.order(order)).collect(),
+                order: self.orders(order),
                 element: self.value(element).into(),
             },
             Value::Map { rows, key, value } => drain::Value::Map {
@@ -158,16 +160,32 @@ impl Writer<'_> {
                 key: self.expr(key),
                 value: self.value(value).into(),
             },
+            Value::Groups { rows, key, value } => drain::Value::Groups {
+                rows: rows.0,
+                key: self.expr(key),
+                value: self.value(value).into(),
+            },
+            Value::Row { rows, value } => {
+                drain::Value::Row { rows: rows.0, value: self.value(value).into() }
+            }
+            Value::Array { array, element } => {
+                drain::Value::Array { array: self.expr(array), element: self.value(element).into() }
+            }
+            Value::Object { object, value } => {
+                drain::Value::Object { object: self.expr(object), value: self.value(value).into() }
+            }
             Value::Aggregate { rows, value, .. } => {
                 drain::Value::Aggregate { rows: rows.0, value: self.expr(value) }
             }
             Value::Constant(json) => drain::Value::Constant(json.clone()),
             Value::Null => drain::Value::Constant(serde_json::Value::Null),
             Value::Reason => drain::Value::Reason,
-            Value::Array { .. } | Value::Copy(_) => {
-                unreachable!("these engines' tables have no such column")
-            }
+            Value::Copy(_) => unreachable!("only a stream has such a value"),
         }
+    }
+
+    fn orders(&mut self, orders: &[Order]) -> Vec<drain::Order> {
+        orders.iter().map(|order| self.order(order)).collect()
     }
 
     fn order(&mut self, order: &Order) -> drain::Order {
@@ -201,7 +219,8 @@ impl Writer<'_> {
                 let name = format!("{}.{}", relation.alias, own.column);
                 Operation::Cell(own.relation.0, self.place(own.relation, cell), name)
             }
-            ExprKind::Element | ExprKind::Null => Operation::Null,
+            ExprKind::Element => Operation::Element,
+            ExprKind::Null => Operation::Null,
             ExprKind::Literal(text) => Operation::Literal(text.clone()),
             ExprKind::Cast(_) => Operation::Cast,
             ExprKind::Not(_) => Operation::Not,
@@ -211,9 +230,15 @@ impl Writer<'_> {
             ExprKind::In(..) => Operation::In,
             ExprKind::Between { .. } => Operation::Between,
             ExprKind::Case { .. } => Operation::Case,
-            ExprKind::Call(function, _) => Operation::Function(
-                function.portable().expect("the planner allows no other on these engines"),
-            ),
+            ExprKind::Call(function, _) => Operation::Function(*function),
+            ExprKind::Routine(..) => unreachable!("the planner allows these only on PostgreSQL"),
+            ExprKind::Subquery(query) => Operation::Subquery(query.rows.0, query.take),
+            ExprKind::Collect(all) => {
+                let (separator, order) = (all.separator.clone(), self.orders(&all.order));
+                let operation = Operation::Collect { separator, distinct: all.distinct, order };
+                let operands = self.exprs([&all.value].into_iter().chain(&all.filter));
+                return drain::Expr { operation, ty: ty(&expr.ty), operands };
+            }
             ExprKind::Extract(unit, _) => Operation::Extract(*unit),
             ExprKind::Truncate(unit, _) => Operation::Truncate(*unit),
             ExprKind::AtTimeZone(_, zone) => Operation::Zone(zone.clone()),
@@ -260,6 +285,8 @@ pub fn ty(of: &ColumnType) -> Type {
         ColumnType::Timestamp { instant: false, precision } => Type::Local(precision.into()),
         ColumnType::Json => Type::Json,
         ColumnType::Enum { ref labels, .. } => Type::Enum(labels.clone()),
-        ColumnType::Array(_) | ColumnType::Other => Type::Other,
+        ColumnType::Interval => Type::Interval,
+        ColumnType::Array(ref element) => Type::Array(ty(element).into()),
+        ColumnType::Other => Type::Other,
     }
 }

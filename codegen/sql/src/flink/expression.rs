@@ -5,12 +5,12 @@
 //! narrowing is checked.
 
 use super::{floats, time};
-use crate::joiner::{COMPUTE_EARLIER, Result, comparable, refuse};
+use crate::joiner::{COMPUTE_EARLIER, OTHER_CAPTURE, Result, comparable, refuse};
 use crate::names::quoted;
 use crate::text::{call, case, list, parenthesised};
 use eventpact_model::database::ColumnType;
 use eventpact_model::database::ColumnType::*;
-use eventpact_model::plan::{Aggregate, ColumnRef, Expr, ExprKind, Function, Operator, Portable};
+use eventpact_model::plan::{Aggregate, ColumnRef, Expr, ExprKind, Function, Operator};
 use std::collections::HashMap;
 
 /// A check repeats its operand, so nested ones multiply.
@@ -73,6 +73,7 @@ pub fn type_name(ty: &ColumnType) -> Result {
         Text { .. } | Enum { .. } | Uuid | Json | Bytes { .. } => "STRING".into(),
         Date => "DATE".into(),
         Time { .. } | Timestamp { .. } => "TIMESTAMP(6)".into(),
+        Interval => return refuse("compute with an interval", COMPUTE_EARLIER),
         Array(_) | Other => {
             return refuse("read an array, or a column of this type", COMPUTE_EARLIER);
         }
@@ -170,6 +171,16 @@ impl Printer<'_> {
             return Ok(computed.clone());
         }
         let operands = expr.operands();
+        match (&expr.kind, &expr.ty) {
+            (ExprKind::Subquery(_), _) => {
+                return refuse(
+                    "run a subquery, unless its aggregate is a field's whole value",
+                    OTHER_CAPTURE,
+                );
+            }
+            (_, Interval | Array(_)) => return type_name(&expr.ty),
+            _ => {}
+        }
         let is_cast = matches!(expr.kind, ExprKind::Cast(_));
         let loose = |it: &&Expr| matches!(it.ty, Decimal(_)) && digits(it).is_none();
         if (!is_cast && operands.iter().any(loose)) || (!operands.is_empty() && loose(&expr)) {
@@ -218,7 +229,12 @@ impl Printer<'_> {
             ExprKind::Call(function, arguments) => function_call(*function, arguments, &sql),
             ExprKind::Extract(unit, _) => time::extracted(&sql[0], *unit),
             ExprKind::Truncate(unit, _) => time::truncated(&sql[0], *unit),
-            ExprKind::AtTimeZone(..) | ExprKind::Element | ExprKind::Aggregate { .. } => {
+            ExprKind::AtTimeZone(..)
+            | ExprKind::Element
+            | ExprKind::Aggregate { .. }
+            | ExprKind::Collect(_)
+            | ExprKind::Subquery(_)
+            | ExprKind::Routine(..) => {
                 refuse("compute this expression as the database does", COMPUTE_EARLIER)
             }
         }
@@ -275,7 +291,8 @@ impl Printer<'_> {
             }
             (
                 Add | Subtract | Multiply | Divide | Remainder | Like | ILike | JsonMember
-                | JsonText,
+                | JsonText | JsonPath | JsonPathText | HasKey | Contains | Overlaps | Matches
+                | MatchesFolded | BitAnd | BitOr,
                 ..,
             ) => refuse(format!("compute this `{operator}` as the database does"), COMPUTE_EARLIER),
         }
@@ -348,10 +365,9 @@ fn like(value: &str, pattern: &str) -> String {
 }
 
 fn function_call(function: Function, arguments: &[Expr], sql: &[String]) -> Result {
-    use Portable::*;
+    use Function::*;
     let inexact =
         || refuse(format!("compute this `{function}` as the database does"), COMPUTE_EARLIER);
-    let Some(portable) = function.portable() else { return inexact() };
     let constant = |it: &Expr| match &it.kind {
         ExprKind::Literal(text) => Some(text.clone()),
         _ => None,
@@ -367,7 +383,7 @@ fn function_call(function: Function, arguments: &[Expr], sql: &[String]) -> Resu
     let (is_text, is_decimal) = (matches!(first, Text { .. }), matches!(first, Decimal(_)));
     let plain_if = |exact: bool| exact.then(|| call(&name, sql));
     // `None` where Flink's result can differ.
-    let exact = match portable {
+    let exact = match function {
         Coalesce | ConcatWith => plain_if(true),
         NullIf => Some(comparable(&Vec::from_iter(arguments), false).map(|()| call(&name, sql))?),
         Lower | Upper | Trim | TrimStart | TrimEnd | Md5 => plain_if(is_text),
@@ -381,7 +397,39 @@ fn function_call(function: Function, arguments: &[Expr], sql: &[String]) -> Resu
         }
         Replace => plain_if(constant(&arguments[1]).is_some_and(|text| !text.is_empty())),
         Concat => Some(call("CONCAT", sql.iter().map(|part| format!("COALESCE({part}, '')")))),
-        Greatest | Least | ByteLength | PadStart | PadEnd | SplitPart => None,
+        IfFound => {
+            let found = sql[1..].iter().map(|column| format!("{column} IS NOT NULL"));
+            Some(case("", &[(Vec::from_iter(found).join(" AND "), sql[0].clone())], ""))
+        }
+        Greatest
+        | Least
+        | ByteLength
+        | PadStart
+        | PadEnd
+        | SplitPart
+        | Trunc
+        | Position
+        | StartsWith
+        | InitCap
+        | Repeat
+        | Reverse
+        | Translate
+        | Ascii
+        | Sha256
+        | Sha512
+        | Encode
+        | ConvertTo
+        | RegexpReplace
+        | RegexpSubstring
+        | JsonType
+        | JsonLength
+        | Cardinality
+        | ArrayToString
+        | StringToArray
+        | Function::Array
+        | Subscript
+        | IsAny
+        | IsObject => None,
     };
     exact.map_or_else(inexact, Ok)
 }

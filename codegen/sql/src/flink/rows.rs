@@ -7,7 +7,8 @@ use super::stages::{Named, Stages};
 use super::time::count_of;
 use super::values::Place;
 use crate::joiner::{
-    COMPUTE_EARLIER, Job, Refusal, Result, check_links, comparable, identifier, refuse,
+    COMPUTE_EARLIER, Job, OTHER_CAPTURE, Refusal, Result, check_links, comparable, identifier,
+    refuse,
 };
 use crate::text::{call, case, clause, concat, infix, list, words};
 use eventpact_model::database::ColumnType;
@@ -56,6 +57,9 @@ pub struct Scope {
 impl<'a> Rows<'a> {
     pub fn scope(&self, id: RelationId) -> Result<Scope> {
         let own = self.job.query().relations.iter().filter(|relation| relation.scope == id);
+        if own.clone().any(|relation| relation.limit.is_some() || relation.multiplies) {
+            return refuse("keep only the first rows, or join several of them", OTHER_CAPTURE);
+        }
         let columns = own.flat_map(|relation| &self.inputs[relation.id.0].columns);
         let columns = columns
             .map(|(column, sql)| Ok((column.clone(), sql.clone()?)))
@@ -180,6 +184,12 @@ impl<'a> Rows<'a> {
                 pending.extend(expr.operands());
                 continue;
             };
+            if matches!(function, Aggregate::Average | Aggregate::All | Aggregate::Any) {
+                return refuse(
+                    format!("compute `{function}` as the database does"),
+                    "use `count` and `sum`",
+                );
+            }
             let mut operand = "*".into();
             if let Some(argument) = argument {
                 comparable(&[argument], matches!(function, Aggregate::Min | Aggregate::Max))?;
@@ -210,7 +220,7 @@ impl<'a> Rows<'a> {
             found.into_iter().zip(results).map(|((expr, function), sql)| match function {
                 Aggregate::Count => (expr, format!("COALESCE({sql}, 0)")),
                 Aggregate::Sum => (expr, printer.integer(&sql, &expr.ty)),
-                Aggregate::Min | Aggregate::Max => (expr, sql),
+                _ => (expr, sql),
             });
         let aggregates: Vec<_> = results.collect();
         Printer { aggregates: &aggregates, ..printer }.expr(value)

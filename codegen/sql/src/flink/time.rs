@@ -48,7 +48,7 @@ pub fn extracted(value: &str, unit: Unit) -> Result {
         Unit::Hour => "H",
         Unit::Minute => "m",
         Unit::Second => "s",
-        Unit::Millisecond => return refuse("extract milliseconds", COMPUTE_EARLIER),
+        _ => return refuse(format!("extract the {unit}"), COMPUTE_EARLIER),
     };
     Ok(part(&format!("CAST({value} AS TIMESTAMP(6))"), pattern))
 }
@@ -62,7 +62,7 @@ pub fn truncated(value: &str, unit: Unit) -> Result {
         Unit::Minute => "yyyy-MM-dd HH:mm:00",
         Unit::Second => "yyyy-MM-dd HH:mm:ss",
         Unit::Millisecond => "yyyy-MM-dd HH:mm:ss.SSS",
-        Unit::Quarter => return refuse("find the start of a quarter", COMPUTE_EARLIER),
+        _ => return refuse(format!("find the start of a {unit}"), COMPUTE_EARLIER),
     };
     Ok(format!("CAST(DATE_FORMAT({value}, '{pattern}') AS TIMESTAMP(6))"))
 }

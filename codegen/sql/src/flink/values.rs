@@ -198,7 +198,10 @@ impl<'a> Rows<'a> {
                     "select its scalar fields one by one",
                 );
             }
-            _ => return refuse("read an array column", OTHER_CAPTURE),
+            (Value::Groups { .. } | Value::Row { .. }, _) => {
+                return refuse("group rows by a key, or choose one of them", OTHER_CAPTURE);
+            }
+            _ => return refuse("unpack an array or JSON", OTHER_CAPTURE),
         };
         let sql = place.guard.clone().map_or(sql.clone(), |guard| only_if(guard, sql));
         let named = scope.stages.read(path, sql);

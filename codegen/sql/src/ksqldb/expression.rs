@@ -7,7 +7,7 @@ use crate::names::quoted;
 use crate::text::{call, case, list};
 use eventpact_model::database::ColumnType;
 use eventpact_model::database::ColumnType::*;
-use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator, Portable};
+use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator};
 use std::collections::HashMap;
 
 /// Only the types of which ksqlDB can read every value. No statement can make it stop at a row that it cannot read:
@@ -105,20 +105,14 @@ fn binary(operator: Operator, operands: &[&Expr], sql: &[String]) -> Result {
             _ => inexact(),
         },
         Concat | And | Or | Add | Subtract | Multiply | Divide | Remainder | Distinct | Like
-        | ILike | JsonMember | JsonText => inexact(),
+        | ILike | JsonMember | JsonText | JsonPath | JsonPathText | HasKey | Contains
+        | Overlaps | Matches | MatchesFolded | BitAnd | BitOr => inexact(),
     }
 }
 
 fn function_call(function: Function, sql: &[String]) -> Result {
-    use Portable::*;
-    let Some(function) = function.portable() else { return inexact() };
-    match function {
-        Coalesce => Ok(call("COALESCE", sql)),
-        // UCASE follows the server's locale, and makes `SS` of `ß`.
-        Lower | Upper | NullIf | Greatest | Least | Trim | TrimStart | TrimEnd | Length
-        | ByteLength | Substring | Left | Right | Replace | PadStart | PadEnd | SplitPart
-        | Concat | ConcatWith | Md5 | Abs | Round | Floor | Ceil => inexact(),
-    }
+    // No other is the same here. UCASE, for one, follows the server's locale and makes `SS` of `ß`.
+    if function == Function::Coalesce { Ok(call("COALESCE", sql)) } else { inexact() }
 }
 
 fn is_true(expr: &Expr, sql: &str) -> String {

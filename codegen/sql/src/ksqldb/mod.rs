@@ -240,7 +240,8 @@ impl Script<'_> {
             value.kind,
             ExprKind::Aggregate { function: Aggregate::Count, argument: None, .. }
         );
-        if !is_count || self.job.query().lookups(child.id).next().is_some() {
+        if !is_count || child.limit.is_some() || self.job.query().lookups(child.id).next().is_some()
+        {
             return refuse("aggregate anything but `count(*)` of one table", OTHER_CAPTURE);
         }
         let ((on, own), (source, columns)) = (self.link(child)?, self.input(child, "")?);

@@ -2,14 +2,15 @@
 
 mod encoding;
 mod key;
+mod operations;
 pub(crate) mod outbox;
 mod walk;
 
 use super::Dialect;
-use crate::text::{call, enclose, infix, list, parenthesised, words};
+use crate::text::{call, enclose, list, words};
 use eventpact_model::database::{ColumnType, TableName};
 use eventpact_model::format::digest;
-use eventpact_model::plan::{Expr, ExprKind, Order};
+use eventpact_model::plan::{Expr, Order};
 
 pub struct Postgres {
     /// The outbox's schema, as SQL.
@@ -139,6 +140,7 @@ pub(crate) fn type_name(ty: &ColumnType) -> Option<String> {
             format!("timestamptz{}", digits(precision))
         }
         ColumnType::Timestamp { precision, .. } => format!("timestamp{}", digits(precision)),
+        ColumnType::Interval => "interval".into(),
         ColumnType::Json | ColumnType::Enum { .. } | ColumnType::Array(_) | ColumnType::Other => {
             return None;
         }
@@ -192,6 +194,11 @@ impl Dialect for Postgres {
             (_, ColumnType::Text { .. }) if is_moment(from) => {
                 typed(&self.call("iso", [self.valid_moment(value, from, "")]), to)
             }
+            (ColumnType::Text { .. }, _) if is_moment(to) => {
+                typed(&operations::only_iso(value, to), to)
+            }
+            (ColumnType::Text { .. }, ColumnType::Json)
+            | (ColumnType::Array(_), ColumnType::Array(_)) => operations::exactly(value, to),
             (ColumnType::Bool, ColumnType::Integer { .. }) => {
                 typed(&format!("{value}::integer"), to)
             }
@@ -201,21 +208,7 @@ impl Dialect for Postgres {
     }
 
     fn operation(&self, expr: &Expr, operands: &[String]) -> String {
-        match &expr.kind {
-            ExprKind::Binary(_, operator, _) => {
-                parenthesised(&infix(&operator.to_string().to_uppercase(), operands))
-            }
-            ExprKind::Call(function, _) => call(&function.to_string(), operands),
-            ExprKind::Extract(unit, _) => {
-                let part = call("extract", [format!("{unit} FROM {}", operands[0])]);
-                typed(&call("floor", [part]), &expr.ty)
-            }
-            ExprKind::Truncate(unit, _) => {
-                call("date_trunc", [&string(&unit.to_string()), &operands[0]])
-            }
-            ExprKind::AtTimeZone(_, zone) => call("timezone", [&string(zone), &operands[0]]),
-            _ => unreachable!("the printer spells every other kind"),
-        }
+        operations::spell(self, expr, operands)
     }
 
     fn order(&self, value: &str, order: &Order) -> String {

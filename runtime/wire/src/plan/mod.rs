@@ -89,6 +89,12 @@ pub struct Relation {
     /// A relation and its cell, which holds the mark of the rows that belong to it.
     pub parent: Option<(usize, usize)>,
     pub conditions: Vec<Expr>,
+    /// A lookup each of whose rows counts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub multiplies: bool,
+    /// How many of a nested source's rows are kept, and in which order they are chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<(usize, Vec<Order>)>,
     /// The query, before and after a condition on the root's key.
     pub rows: (String, String),
 }
@@ -102,7 +108,11 @@ pub enum Value {
     Union(Vec<(String, Value)>),
     List { rows: usize, order: Vec<Order>, element: Box<Value> },
     Map { rows: usize, key: Expr, value: Box<Value> },
+    Groups { rows: usize, key: Expr, value: Box<Value> },
+    Row { rows: usize, value: Box<Value> },
     Aggregate { rows: usize, value: Expr },
+    Array { array: Expr, element: Box<Value> },
+    Object { object: Expr, value: Box<Value> },
     Constant(serde_json::Value),
     Reason,
 }
@@ -137,12 +147,22 @@ pub enum Operation {
     Between,
     /// Operands: an optional CASE subject, the WHEN and THEN pairs, then the ELSE value.
     Case,
-    Function(Portable),
+    Function(Function),
     Extract(Unit),
     Truncate(Unit),
     Zone(String),
     /// With whether it is over distinct values.
     Aggregate(Aggregate, bool),
+    /// Operands: the value, and a filter if there is one.
+    Collect {
+        separator: Option<String>,
+        distinct: bool,
+        order: Vec<Order>,
+    },
+    /// With the relation of its rows.
+    Subquery(usize, Take),
+    /// Of the nearest array or object.
+    Element,
 }
 
 #[derive(Serialize, Deserialize, PartialEq)]
@@ -172,6 +192,8 @@ pub enum Type {
     Local(u16),
     Json,
     Enum(Vec<String>),
+    Interval,
+    Array(Box<Type>),
     Other,
 }
 

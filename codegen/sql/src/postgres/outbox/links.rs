@@ -68,6 +68,7 @@ fn kinds(ty: &ColumnType) -> Option<Vec<String>> {
         ColumnType::Time { .. } => "time",
         ColumnType::Timestamp { instant: true, .. } => "timestamptz",
         ColumnType::Timestamp { .. } => "timestamp",
+        ColumnType::Interval => "interval",
         ColumnType::Json => "json jsonb",
         ColumnType::Enum { .. } => "enum",
         ColumnType::Array(element) => {
@@ -115,30 +116,24 @@ fn fills(mapping: &Mapping) -> Vec<(ColumnRef, Option<&Type>)> {
     let mut found = Vec::from_iter(mapping.key.iter().map(|field| (key(&field.column), None)));
     let mut pending = vec![&mapping.query.value];
     while let Some(value) = pending.pop() {
-        let (expr, field): (&Expr, _) = match value {
+        pending.extend(value.members().into_iter().map(|(_, member)| member));
+        let field = match value {
             Value::Scalar { value, ty } => {
                 let inner = match &value.kind {
                     ExprKind::Cast(inner) => inner,
                     _ => value,
                 };
-                (value, matches!(inner.kind, ExprKind::Column(_)).then_some(ty))
+                matches!(inner.kind, ExprKind::Column(_)).then_some(ty)
             }
-            Value::Aggregate { value, .. } | Value::Array { array: value, .. } => (value, None),
-            Value::Map { key, value, .. } => {
-                pending.push(value);
-                (key, None)
-            }
-            Value::List { element, .. } => {
-                pending.push(element);
-                continue;
-            }
-            Value::Record { fields: members, .. } | Value::Union { branches: members } => {
-                pending.extend(members.iter().map(|(_, value)| value));
-                continue;
-            }
-            Value::Constant(_) | Value::Null | Value::Reason | Value::Copy(_) => continue,
+            // These only choose and order.
+            Value::Record { .. } | Value::List { .. } => continue,
+            _ => None,
         };
-        found.extend(expr.columns().into_iter().map(|column| (column.clone(), field)));
+        let parts = value.exprs().into_iter().flat_map(Expr::parts);
+        found.extend(parts.filter_map(|part| match &part.kind {
+            ExprKind::Column(column) => Some((column.clone(), field)),
+            _ => None,
+        }));
     }
     found
 }

@@ -25,10 +25,8 @@ impl Walk<'_> {
             .find(|body| body.holder == holder && body.field == at.field.name);
         let record = &body.expect("every claim check has a body").record;
         let field = &self.wire.types[record].fields()[0];
-        (
-            record,
-            Position { slot: Slot::of(field), field, path: at.path.clone(), depth: at.depth + 1 },
-        )
+        let (path, element) = (at.path.clone(), at.element.clone());
+        (record, Position { slot: Slot::of(field), field, path, depth: at.depth + 1, element })
     }
 
     /// The stored bytes, or null if the value is. They are in the contract's format even inside a kept state.
@@ -94,6 +92,9 @@ impl Walk<'_> {
         };
         match (at.slot.ty.required(), source) {
             (_, Source::Constant(Json::Null)) => Vec::new(),
+            (_, Source::Mapped(Value::Row { rows, value })) => {
+                wrap(self.bodies_in(&(&**value).into(), at), self.printer.rows(*rows, Vec::new()))
+            }
             (Type::List(ty) | Type::Map(ty), _) => {
                 let inner = at.inside(ty, Place::Element);
                 let constant = |json| self.bodies_in(&Source::Constant(json), &inner);
@@ -104,6 +105,13 @@ impl Walk<'_> {
                         self.bodies_in(&(&**value).into(), &inner),
                         self.printer.rows(*rows, Vec::new()),
                     ),
+                    Source::Mapped(
+                        Value::Array { array: whole, element: each }
+                        | Value::Object { object: whole, value: each },
+                    ) => {
+                        let (rows, _, inner) = self.unpacked(whole, at, &inner);
+                        wrap(self.bodies_in(&(&**each).into(), &inner), rows.clauses)
+                    }
                     Source::Constant(Json::Array(items)) => {
                         items.iter().flat_map(constant).collect()
                     }
@@ -130,7 +138,7 @@ impl Walk<'_> {
                 }
                 (_, Source::Mapped(Value::Record { present: Some(present), .. })) => wrap(
                     self.bodies_in_record(name, source, Some(at)),
-                    clause("WHERE", &self.printer.expr(present)),
+                    clause("WHERE", &self.expr(present, at)),
                 ),
                 _ => self.bodies_in_record(name, source, Some(at)),
             },

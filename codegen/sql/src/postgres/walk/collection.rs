@@ -3,8 +3,10 @@
 use super::{Position, Source, Walk};
 use crate::postgres::encoding::{Place, Rows};
 use crate::postgres::{array, string};
-use crate::text::{call, clause, list, only_if, words};
+use crate::text::{call, clause, list, only_if, parenthesised, words};
+use eventpact_model::database::ColumnType;
 use eventpact_model::plan::{Expr, RelationId, Value};
+use eventpact_model::schema::Type;
 use serde_json::Value as Json;
 
 /// A map's entries are in the order of their keys' UTF-8 bytes, whatever the collation and the server's encoding.
@@ -12,14 +14,18 @@ fn by_key(key: &str) -> String {
     call("convert_to", [key, "'UTF8'"])
 }
 
+fn numbered(rows: String, alias: &str) -> Rows {
+    Rows {
+        clauses: format!("FROM {rows} WITH ORDINALITY AS {alias}(value, n)"),
+        order: format!("{alias}.n"),
+    }
+}
+
 impl Walk<'_> {
     /// `inner` is the position of an element, or of a map's value.
     pub(super) fn collection(&self, source: &Source, at: &Position, inner: &Position) -> String {
         let alias = at.alias();
-        let numbered = |rows: String| Rows {
-            clauses: format!("FROM {rows} WITH ORDINALITY AS {alias}(value, n)"),
-            order: format!("{alias}.n"),
-        };
+        let numbered = |rows| numbered(rows, &alias);
         let kept_item = || Source::Kept(format!("{alias}.value"));
         let (mut rows, item, present) = match source {
             Source::Mapped(Value::List { rows, order, element }) => {
@@ -35,17 +41,25 @@ impl Walk<'_> {
                     None,
                 )
             }
-            Source::Mapped(Value::Array { array, element }) => {
-                let array = self.printer.expr(array);
-                let rows = numbered(call(
-                    "unnest",
-                    [self.pg.call("valid_list", [&array, &string(&at.path)])],
-                ));
-                (
-                    rows,
-                    self.item(None, &(&**element).into(), inner),
-                    Some(format!("{array} IS NOT NULL")),
-                )
+            Source::Mapped(Value::Groups { rows, key, value }) => {
+                // Keys are told apart by their bytes, whatever the collation.
+                let key = format!("{} COLLATE \"C\"", self.printer.expr(key));
+                let value = self.encoding.place(inner.slot, self.value(&(&**value).into(), inner));
+                let rows = self.printer.rows(*rows, Vec::new());
+                let groups =
+                    words([clause("SELECT", &list([key, value])), rows, "GROUP BY 1".into()]);
+                let (key, value) = (format!("{alias}.key"), format!("{alias}.value"));
+                let clauses = format!("FROM {} AS {alias}(key, value)", parenthesised(&groups));
+                let entry = self.required(self.encoding.entry(&key, value), inner);
+                (Rows { clauses, order: by_key(&key) }, entry, None)
+            }
+            Source::Mapped(
+                Value::Array { array: whole, element: each }
+                | Value::Object { object: whole, value: each },
+            ) => {
+                let (rows, key, inner) = self.unpacked(whole, at, inner);
+                let present = format!("{} IS NOT NULL", self.expr(whole, at));
+                (rows, self.item(key.as_deref(), &(&**each).into(), &inner), Some(present))
             }
             Source::Kept(kept) if matches!(inner.slot.place, Place::Entry) => {
                 let key = format!("{alias}.key");
@@ -81,6 +95,27 @@ impl Walk<'_> {
             Some(present) => only_if(present, encoded),
             None => encoded,
         }
+    }
+
+    /// The rows of an array or of JSON, an entry's key if they fill a map, and the position of one of them.
+    pub(super) fn unpacked<'p>(
+        &self,
+        whole: &Expr,
+        at: &Position,
+        inner: &Position<'p>,
+    ) -> (Rows, Option<String>, Position<'p>) {
+        let (alias, sql) = (at.alias(), self.expr(whole, at));
+        let inner = Position { element: format!("{alias}.value"), ..inner.clone() };
+        let elements = match (&whole.ty, at.slot.ty.required()) {
+            (ColumnType::Json, Type::Map(_)) => {
+                let (clauses, key) =
+                    (format!("FROM jsonb_each({sql}::jsonb) AS {alias}"), format!("{alias}.key"));
+                return (Rows { clauses, order: by_key(&key) }, Some(key), inner);
+            }
+            (ColumnType::Json, _) => call("jsonb_array_elements", [sql + "::jsonb"]),
+            _ => call("unnest", [self.pg.call("valid_list", [&sql, &string(&at.path)])]),
+        };
+        (numbered(elements, &alias), None, inner)
     }
 
     fn child<'e>(

@@ -8,10 +8,10 @@ mod scalar;
 
 use super::encoding::{Encoding, Place, Slot};
 use super::{Postgres, string};
-use crate::expression::Printer;
-use crate::text::{call, case, only_if};
+use crate::expression::{Context, Printer};
+use crate::text::{call, case, clause, only_if, parenthesised, words};
 use eventpact_model::format::{Wire, avro};
-use eventpact_model::plan::Value;
+use eventpact_model::plan::{Expr, Value};
 use eventpact_model::schema::{Branch, Contract, Field, Shape, Type};
 use serde_json::Value as Json;
 
@@ -63,13 +63,16 @@ struct Position<'a> {
     path: String,
     /// How many lists and maps are around it, which keeps their aliases apart.
     depth: usize,
+    /// SQL for the current element of the nearest array or JSON object.
+    element: String,
 }
 
 impl<'a> Position<'a> {
     fn of(field: &'a Field, outer: Option<&Position>) -> Self {
         let path =
             outer.map_or(field.name.clone(), |outer| format!("{}.{}", outer.path, field.name));
-        Self { slot: Slot::of(field), field, path, depth: outer.map_or(0, |outer| outer.depth) }
+        let (depth, element) = outer.map(|it| (it.depth, it.element.clone())).unwrap_or_default();
+        Self { slot: Slot::of(field), field, path, depth, element }
     }
 
     fn inside(&self, ty: &'a Type, place: Place<'a>) -> Self {
@@ -108,6 +111,10 @@ impl<'a> Walk<'a> {
     /// The routine that encodes a record of a kept state.
     pub fn kept_routine(&self, record: &str) -> String {
         format!("{}_before_{}", self.prefix, self.wire.types.get_index_of(record).unwrap_or(0))
+    }
+
+    fn expr(&self, expr: &Expr, at: &Position) -> String {
+        self.printer.expr_in(expr, Context { element: &at.element, ..Context::default() })
     }
 
     fn null(&self) -> String {
@@ -158,6 +165,13 @@ impl<'a> Walk<'a> {
     fn value(&self, source: &Source, at: &Position) -> String {
         match (at.slot.ty.required(), source) {
             (_, Source::Constant(Json::Null)) => self.null(),
+            (_, Source::Mapped(Value::Row { rows, value })) => {
+                let encoded = self.value(&(&**value).into(), at);
+                parenthesised(&words([
+                    clause("SELECT", &encoded),
+                    self.printer.rows(*rows, Vec::new()),
+                ]))
+            }
             (Type::List(item), _) => self.collection(source, at, &at.inside(item, Place::Element)),
             (Type::Map(item), _) => self.collection(source, at, &at.inside(item, Place::Entry)),
             (Type::Named(name), _) => match &self.wire.types[name].shape {
@@ -184,7 +198,7 @@ impl<'a> Walk<'a> {
         let encoded = if may_be_absent { self.required(encoded, at) } else { encoded };
         match source {
             Source::Mapped(Value::Record { present: Some(present), .. }) => {
-                only_if(self.printer.expr(present), encoded)
+                only_if(self.expr(present, at), encoded)
             }
             _ => encoded,
         }

@@ -2,7 +2,6 @@
 
 use super::{Position, Source, Walk};
 use crate::Dialect;
-use crate::expression::Context;
 use crate::postgres::{array, string, type_name};
 use crate::text::{call, clause, parenthesised, words};
 use eventpact_model::plan::{Value, column_type};
@@ -12,10 +11,7 @@ use serde_json::Value as Json;
 impl Walk<'_> {
     fn read(&self, ty: &Type, source: &Source, at: &Position) -> String {
         match source {
-            Source::Mapped(Value::Scalar { value, .. }) => {
-                let element = format!("\"#{}\".value", "i".repeat(at.depth));
-                self.printer.expr_in(value, Context { element: &element, ..Context::default() })
-            }
+            Source::Mapped(Value::Scalar { value, .. }) => self.expr(value, at),
             Source::Mapped(Value::Aggregate { rows, value, .. }) => {
                 let value = self.printer.expr(value);
                 parenthesised(&words([

@@ -9,6 +9,10 @@ pub fn literal(text: &str, ty: &Type) -> Checked<Datum> {
     match ty {
         Type::Bytes => hex::decode(text).map(Datum::Bytes).map_err(|_| super::ill_typed()),
         Type::Text { .. } | Type::Enum(_) | Type::Json => Ok(Datum::Text(text.into())),
+        Type::Array(_) => Ok(Datum::List(Vec::new())),
+        Type::Interval => super::intervals::Interval::parse(text)
+            .map(Datum::Interval)
+            .ok_or_else(super::ill_typed),
         _ => parse(text, ty),
     }
 }
@@ -18,6 +22,9 @@ pub fn cast(value: Datum, from: &Type, to: &Type) -> Checked<Datum> {
     value.in_calendar()?;
     Ok(match (value, to) {
         (Null, _) => Null,
+        (List(items), Type::Array(to)) if let Type::Array(from) = from => {
+            List(items.into_iter().map(|item| cast(item, from, to)).collect::<Checked<_>>()?)
+        }
         (value, Type::Text { max_length, .. }) => {
             let mut text = if let Text(text) = value { text } else { value.text(from)? };
             if let Some((end, _)) = max_length.and_then(|length| text.char_indices().nth(length)) {
@@ -65,6 +72,7 @@ pub fn cast(value: Datum, from: &Type, to: &Type) -> Checked<Datum> {
             parse(&number.text(from)?, to)?
         }
         (value @ Bytes(_), Type::Bytes)
+        | (value @ Interval(_), Type::Interval)
         | (value @ Uuid(_), Type::Uuid)
         | (value @ Date(_), Type::Date) => value,
         (Bytes(bytes), Type::Uuid) => Uuid(uuid::Uuid::from_slice(&bytes).map_err(|_| not(to))?),
@@ -146,5 +154,7 @@ pub fn describe(ty: &Type) -> &'static str {
         Type::Time(_) => "a time of day",
         Type::Instant(_) | Type::Local(_) => "an ISO timestamp",
         Type::Json => "JSON",
+        Type::Interval => "an interval",
+        Type::Array(_) => "an array",
     }
 }

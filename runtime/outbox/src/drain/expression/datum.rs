@@ -2,7 +2,8 @@
 
 use super::super::plan::Type;
 use super::super::session::Engine;
-use super::{Checked, Violation};
+use super::intervals::Interval;
+use super::{Checked, Violation, ill_typed};
 use bigdecimal::BigDecimal;
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use eventpact_wire::{check, text};
@@ -25,6 +26,8 @@ pub enum Datum {
     Time(NaiveTime),
     /// An instant is in UTC.
     Moment(NaiveDateTime),
+    Interval(Interval),
+    List(Vec<Datum>),
 }
 
 impl From<Option<bool>> for Datum {
@@ -46,6 +49,7 @@ impl Datum {
     pub fn compare(&self, other: &Self, ty: &Type, engine: Engine) -> Option<Ordering> {
         Some(match (self, other, ty) {
             (Self::Null, ..) | (_, Self::Null, _) => return None,
+            (Self::Interval(a), Self::Interval(b), _) => a.length().cmp(&b.length()),
             (Self::Bool(_), ..) => self.truth().cmp(&other.truth()),
             (Self::Float(a), Self::Float(b), _) => {
                 a.partial_cmp(b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
@@ -83,6 +87,7 @@ impl Datum {
             Self::Decimal(number) => number.to_plain_string(),
             Self::Text(text) => text.clone(),
             Self::Bytes(_) => return Err(Violation::new("bytes cannot become text")),
+            Self::Interval(_) | Self::List(_) => return Err(ill_typed()),
             Self::Uuid(id) => id.to_string(),
             Self::Date(date) => text::date(*date).to_string(),
             Self::Time(time) => text::time(*time).to_string(),

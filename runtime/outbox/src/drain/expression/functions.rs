@@ -1,10 +1,8 @@
-//! The functions and aggregates of a mapping. Neither match has a wildcard, so one that is left out does not compile.
+//! The functions of a mapping. The match has no wildcard, so one that is left out does not compile.
 
-use super::numbers::{self, Arithmetic};
-use super::{Checked, Datum, Expr, Scope, Type, cast, ill_typed, text};
+use super::{Checked, Datum, Expr, Scope, arrays, ill_typed, json, numbers, patterns, text};
 use bigdecimal::RoundingMode;
-use eventpact_wire::plan::{Aggregate, Function, Nulls, Portable};
-use md5::Digest;
+use eventpact_wire::plan::{Function, Nulls};
 use std::cmp::Ordering;
 
 struct Arguments(Vec<Datum>);
@@ -16,6 +14,13 @@ impl Arguments {
 
     fn text(&self, index: usize) -> Checked<&str> {
         if let Datum::Text(text) = self.value(index)? { Ok(text) } else { Err(ill_typed()) }
+    }
+
+    fn bytes(&self, index: usize) -> Checked<&[u8]> {
+        match self.value(index)? {
+            Datum::Bytes(bytes) => Ok(bytes),
+            _ => self.text(index).map(str::as_bytes),
+        }
     }
 
     fn integer(&self, index: usize) -> Checked<i128> {
@@ -32,9 +37,15 @@ impl Arguments {
 }
 
 impl Scope<'_> {
-    pub(super) fn call(&self, function: Portable, expr: &Expr) -> Checked<Datum> {
+    pub(super) fn call(&self, function: Function, expr: &Expr) -> Checked<Datum> {
         use Datum::{Integer, Null, Text};
-        use Portable::*;
+        use Function::*;
+        // A row that a view does not have is no violation, whatever its columns would make of it.
+        for guard in expr.operands.iter().skip(1).filter(|_| function == IfFound) {
+            if self.eval(guard)?.is_null() {
+                return Ok(Null);
+            }
+        }
         let mut values = Vec::with_capacity(expr.operands.len());
         for operand in &expr.operands {
             match self.eval(operand)? {
@@ -43,7 +54,7 @@ impl Scope<'_> {
                 value => values.push(value),
             }
         }
-        let is_null = match Function::from(function).signature().nulls {
+        let is_null = match function.signature().nulls {
             Nulls::Strict => values.iter().any(Datum::is_null),
             Nulls::First => values.first().is_some_and(Datum::is_null),
             Nulls::Skipped => false,
@@ -54,6 +65,9 @@ impl Scope<'_> {
         let of = expr.operands.first().map_or(&expr.ty, |first| &first.ty);
         let args = Arguments(values);
         let trimmed = || args.text_or_space(1).map(|set| move |c: char| set.contains(c));
+        let rounded = |float, mode| {
+            numbers::round(args.value(0)?, args.optional_integer(1)?.unwrap_or(0), float, mode)
+        };
         let padded = || text::padded(args.text(0)?, args.integer(1)?, args.text_or_space(2)?);
         Ok(match function {
             Coalesce => Null,
@@ -69,10 +83,7 @@ impl Scope<'_> {
             TrimStart => Text(args.text(0)?.trim_start_matches(trimmed()?).into()),
             TrimEnd => Text(args.text(0)?.trim_end_matches(trimmed()?).into()),
             Length => Integer(text::length(args.text(0)?)),
-            ByteLength => match args.value(0)? {
-                Datum::Bytes(bytes) => Integer(bytes.len() as i128),
-                _ => Integer(args.text(0)?.len() as i128),
-            },
+            ByteLength => Integer(args.bytes(0)?.len() as i128),
             Substring => {
                 Text(text::substring(args.text(0)?, args.integer(1)?, args.optional_integer(2)?)?)
             }
@@ -84,54 +95,43 @@ impl Scope<'_> {
             SplitPart => Text(text::split_part(args.text(0)?, args.text(1)?, args.integer(2)?)?),
             Concat => text::join("", &args.0),
             ConcatWith => text::join(args.text(0)?, &args.0[1..]),
-            Md5 => Text(hex::encode(md5::Md5::digest(args.text(0)?))),
+            Md5 => Text(hex::encode(<md5::Md5 as md5::Digest>::digest(args.bytes(0)?))),
             Abs => numbers::abs(args.value(0)?, &expr.ty)?,
-            Round => numbers::round(args.value(0)?, args.optional_integer(1)?.unwrap_or(0))?,
-            Floor => numbers::whole(args.value(0)?, f64::floor, RoundingMode::Floor)?,
-            Ceil => numbers::whole(args.value(0)?, f64::ceil, RoundingMode::Ceiling)?,
+            Round => rounded(f64::round_ties_even, RoundingMode::HalfUp)?,
+            Trunc => rounded(f64::trunc, RoundingMode::Down)?,
+            Floor => rounded(f64::floor, RoundingMode::Floor)?,
+            Ceil => rounded(f64::ceil, RoundingMode::Ceiling)?,
+            Position => {
+                let before = args.text(0)?.split_once(args.text(1)?);
+                Integer(before.map_or(0, |(before, _)| text::length(before) + 1))
+            }
+            StartsWith => Some(args.text(0)?.starts_with(args.text(1)?)).into(),
+            InitCap => Text(text::initcap(args.text(0)?)),
+            Repeat => Text(text::repeat(args.text(0)?, args.integer(1)?)?),
+            Reverse => Text(args.text(0)?.chars().rev().collect()),
+            Translate => Text(text::translate(args.text(0)?, args.text(1)?, args.text(2)?)),
+            Ascii => Integer(args.text(0)?.chars().next().map_or(0, u32::from).into()),
+            Sha256 => Datum::Bytes(<sha2::Sha256 as sha2::Digest>::digest(args.bytes(0)?).to_vec()),
+            Sha512 => Datum::Bytes(<sha2::Sha512 as sha2::Digest>::digest(args.bytes(0)?).to_vec()),
+            Encode => Text(text::encode(args.bytes(0)?, args.text(1)?)),
+            ConvertTo => Datum::Bytes(args.bytes(0)?.into()),
+            RegexpReplace => Text(patterns::replace(
+                args.text(0)?,
+                args.text(1)?,
+                args.text(2)?,
+                args.text_or_space(3)?,
+            )?),
+            RegexpSubstring => patterns::substring(args.text(0)?, args.text(1)?)?,
+            JsonType => Text(json::kind(args.value(0)?)?.into()),
+            JsonLength => Integer(json::elements(args.value(0)?)?.len() as i128),
+            IsObject => Some(json::is_object(args.value(0)?)?).into(),
+            Cardinality => Integer(arrays::items(args.value(0)?)?.len() as i128),
+            ArrayToString => text::join(args.text(1)?, arrays::items(args.value(0)?)?),
+            StringToArray => arrays::split(args.text(0)?, args.text(1)?),
+            Subscript => arrays::element(args.value(0)?, args.value(1)?)?,
+            IsAny => self.is_among(args.value(0)?, args.value(1)?, of)?,
+            IfFound => args.value(0)?.clone(),
+            Array => Datum::List(args.0),
         })
-    }
-
-    pub(super) fn aggregate(
-        &self,
-        function: Aggregate,
-        distinct: bool,
-        expr: &Expr,
-    ) -> Checked<Datum> {
-        let Some(argument) = expr.operands.first() else {
-            return Ok(Datum::Integer(self.group.len() as i128));
-        };
-        let mut values =
-            self.group.iter().map(|row| row.eval(argument)).collect::<Checked<Vec<_>>>()?;
-        values.retain(|value| !value.is_null());
-        let order = |a: &Datum, b: &Datum| {
-            a.compare(b, &argument.ty, self.engine).unwrap_or(Ordering::Equal)
-        };
-        // The engine returns rows in any order, and a sum of floats depends on it.
-        values.sort_by(order);
-        if distinct {
-            values.dedup_by(|a, b| order(a, b).is_eq());
-        }
-        let result = match function {
-            Aggregate::Count => Datum::Integer(values.len() as i128),
-            Aggregate::Min => self.extreme(values, &argument.ty, false),
-            Aggregate::Max => self.extreme(values, &argument.ty, true),
-            Aggregate::Sum => values.into_iter().try_fold(Datum::Null, |sum, value| match sum {
-                Datum::Null => Ok(value),
-                _ => numbers::arithmetic(Arithmetic::Add, &sum, &value, &Type::Other),
-            })?,
-        };
-        cast(result, &argument.ty, &expr.ty)
-    }
-
-    /// Of the values that are not null. Between texts that a collation takes for equal, their bytes decide.
-    fn extreme(&self, values: Vec<Datum>, ty: &Type, greatest: bool) -> Datum {
-        let order = |a: &Datum, b: &Datum| {
-            let orders =
-                [ty, &Type::Other].into_iter().filter_map(|ty| a.compare(b, ty, self.engine));
-            orders.fold(Ordering::Equal, Ordering::then)
-        };
-        let values = values.into_iter().filter(|value| !value.is_null());
-        if greatest { values.max_by(order) } else { values.min_by(order) }.unwrap_or(Datum::Null)
     }
 }

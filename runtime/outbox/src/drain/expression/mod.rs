@@ -1,11 +1,17 @@
 //! Computes a plan's expressions over fetched rows. Every result is the one that PostgreSQL gives, so that a mapping
 //! means the same on every engine; what fails there is a violation here.
 
+mod aggregates;
+mod arrays;
 mod cast;
 mod datum;
 mod functions;
+mod intervals;
+pub mod json;
 mod numbers;
 mod operators;
+mod patterns;
+mod rows;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -14,6 +20,7 @@ mod times;
 
 pub use cast::cast;
 pub use datum::Datum;
+pub use rows::Fetched;
 
 use super::plan::{Expr, Operation, Type};
 use super::session::{Cell, Engine};
@@ -27,6 +34,9 @@ pub struct Scope<'a> {
     pub rows: Vec<Option<&'a [Cell]>>,
     /// What aggregates run over.
     pub group: &'a [Scope<'a>],
+    /// Where joins and subqueries find their rows.
+    pub tables: Option<(&'a [eventpact_wire::plan::Relation], &'a Fetched)>,
+    pub element: Datum,
 }
 
 /// The compiler has typed every expression, so only a damaged plan can have this.
@@ -36,7 +46,7 @@ fn ill_typed() -> Violation {
 
 impl<'a> Scope<'a> {
     pub fn of(engine: Engine, root: &'a [Cell]) -> Self {
-        Self { engine, rows: vec![Some(root)], group: &[] }
+        Self { engine, rows: vec![Some(root)], group: &[], tables: None, element: Datum::Null }
     }
 
     pub fn cell(&self, relation: usize, index: usize) -> &'a Cell {
@@ -100,6 +110,11 @@ impl<'a> Scope<'a> {
                 strict(&|value, of| times::at_zone(zone, &value, matches!(of, Type::Instant(_))))
             }
             Aggregate(function, distinct) => self.aggregate(*function, *distinct, expr),
+            Collect { separator, distinct, order } => {
+                self.collect(operands, separator.as_deref(), *distinct, order)
+            }
+            Subquery(relation, take) => self.subquery(*relation, *take, operands.first()),
+            Element => Ok(self.element.clone()),
         }
     }
 

@@ -62,6 +62,9 @@ pub fn arithmetic(operator: Arithmetic, a: &Datum, b: &Datum, ty: &Type) -> Chec
             };
             float(result, &[a, b], ty)
         }
+        (Interval(_), _) | (_, Interval(_)) | (Moment(_) | Time(_), _) => {
+            super::intervals::arithmetic(operator, a, b)
+        }
         (Decimal(a), Decimal(b)) => {
             // A cast to text shows the scale.
             let (own, other) = (a.fractional_digit_count(), b.fractional_digit_count());
@@ -111,21 +114,18 @@ pub fn abs(value: &Datum, ty: &Type) -> Checked<Datum> {
     }
 }
 
-/// A whole number next to the value: `float` chooses it for a float, and `mode` for a decimal.
-pub fn whole(value: &Datum, float: fn(f64) -> f64, mode: RoundingMode) -> Checked<Datum> {
-    match value {
-        Datum::Float(number) => Ok(Datum::Float(float(*number))),
-        Datum::Decimal(number) => Ok(Datum::Decimal(number.with_scale_round(0, mode))),
-        _ => Err(ill_typed()),
-    }
-}
-
-pub fn round(value: &Datum, places: i128) -> Checked<Datum> {
+/// `float` rounds a float to a whole number, and `mode` a decimal to that many places.
+pub fn round(
+    value: &Datum,
+    places: i128,
+    float: fn(f64) -> f64,
+    mode: RoundingMode,
+) -> Checked<Datum> {
     let places = places.clamp(-2000, 2000) as i64;
     match value {
-        Datum::Float(number) => Ok(Datum::Float(number.round_ties_even())),
+        Datum::Float(number) => Ok(Datum::Float(float(*number))),
         Datum::Decimal(number) => {
-            let rounded = number.with_scale_round(places, RoundingMode::HalfUp);
+            let rounded = number.with_scale_round(places, mode);
             Ok(Datum::Decimal(rounded.with_scale(places.max(0))))
         }
         _ => Err(ill_typed()),

@@ -1,7 +1,7 @@
 //! The binary operators of a mapping. The match has no wildcard, so one that is left out does not compile.
 
 use super::numbers::{self, Arithmetic};
-use super::{Checked, Datum, Expr, Scope, Type, text, times};
+use super::{Checked, Datum, Expr, Scope, Type, ill_typed, json, patterns, text, times};
 use eventpact_wire::plan::Operator;
 use std::cmp::Ordering;
 
@@ -21,6 +21,9 @@ impl Scope<'_> {
             strict(&|a, b| Ok(a.compare(b, of, self.engine).map(test).into()))
         };
         let compute = |operator| strict(&|a, b| numbers::arithmetic(operator, a, b, ty));
+        let test = |holds: &dyn Fn(&Datum, &Datum) -> Checked<bool>| {
+            strict(&|a, b| Ok(Some(holds(a, b)?).into()))
+        };
         let like = |folds| strict(&|a, b| text::like(a, b, folds));
         match operator {
             Add | Subtract if *of == Type::Date => {
@@ -47,8 +50,20 @@ impl Scope<'_> {
             ILike => like(true),
             And => self.connective(left, right, false),
             Or => self.connective(left, right, true),
-            JsonMember => strict(&|a, b| text::member(a, b, false)),
-            JsonText => strict(&|a, b| text::member(a, b, true)),
+            JsonMember | JsonPath => strict(&|a, b| json::member(a, b, false)),
+            JsonText | JsonPathText => strict(&|a, b| json::member(a, b, true)),
+            HasKey => test(&json::has_key),
+            Contains if *of == Type::Json => test(&json::contains),
+            Contains | Overlaps => test(&|a, b| self.shares(a, b, of, operator == Contains)),
+            Matches | MatchesFolded => {
+                test(&|a, b| patterns::matches(a, b, operator == MatchesFolded))
+            }
+            BitAnd | BitOr => strict(&|a, b| match (a, b) {
+                (Datum::Integer(a), Datum::Integer(b)) => {
+                    Ok(Datum::Integer(if operator == BitAnd { a & b } else { a | b }))
+                }
+                _ => Err(ill_typed()),
+            }),
         }
     }
 

@@ -72,7 +72,7 @@ fn an_operand_that_is_not_needed_is_no_violation() {
 #[test]
 fn a_damaged_plan_is_a_violation_and_no_panic() {
     use eventpact_wire::Word;
-    for function in eventpact_wire::plan::Portable::ALL {
+    for function in eventpact_wire::plan::Function::ALL {
         let result = eval(&json!([{"function": function}, "bool", []]));
         assert!(["", "null", &ill_typed().reason].contains(&&*result), "{function}: {result}");
     }

@@ -1,13 +1,11 @@
-//! PostgreSQL's operations on text and JSON. Positions count characters, and no result outgrows a limit.
+//! PostgreSQL's operations on text. Positions count characters, and no result outgrows a limit.
 
 use super::{Checked, Datum, Violation, ill_typed};
-use serde_json::value::RawValue;
-use std::collections::HashMap;
 
 /// The most bytes or characters that a function makes out of fewer.
-const LONGEST: usize = 1 << 26;
+pub const LONGEST: usize = 1 << 26;
 
-fn too_long() -> Violation {
+pub fn too_long() -> Violation {
     Violation::new(format!("the text would be longer than {LONGEST}"))
 }
 
@@ -76,9 +74,43 @@ pub fn split_part(text: &str, separator: &str, position: i128) -> Checked<String
 }
 
 /// From 0, or from the end if negative.
-fn at<T: Copy>(items: &[T], index: i128) -> Option<T> {
+pub fn at<T: Copy>(items: &[T], index: i128) -> Option<T> {
     let index = if index < 0 { items.len() as i128 + index } else { index };
     items.get(usize::try_from(index).ok()?).copied()
+}
+
+pub fn repeat(text: &str, count: i128) -> Checked<String> {
+    let count = count.max(0) as usize;
+    if text.len().saturating_mul(count) > LONGEST {
+        Err(too_long())
+    } else {
+        Ok(text.repeat(count))
+    }
+}
+
+/// A character of `from` that has no partner in `to` is removed.
+pub fn translate(text: &str, from: &str, to: &str) -> String {
+    let partner =
+        |c| from.chars().position(|own| own == c).map_or(Some(c), |at| to.chars().nth(at));
+    text.chars().filter_map(partner).collect()
+}
+
+/// PostgreSQL ends a line of Base64 after every 76 characters.
+pub fn encode(bytes: &[u8], format: &str) -> String {
+    if format.eq_ignore_ascii_case("hex") {
+        return hex::encode(bytes);
+    }
+    let line =
+        |part: &[u8]| eventpact_wire::text::base64(part) + if part.len() == 57 { "\n" } else { "" };
+    bytes.chunks(57).map(line).collect()
+}
+
+pub fn initcap(text: &str) -> String {
+    let before = [' '].into_iter().chain(text.chars());
+    text.chars()
+        .zip(before)
+        .map(|(c, before)| if before.is_alphanumeric() { lower(c) } else { upper(c) })
+        .collect()
 }
 
 // Databases change case one character for one: `ß` stays.
@@ -124,28 +156,4 @@ pub fn like(text: &Datum, pattern: &Datum, folds: bool) -> Checked<Datum> {
         reached <= start && (start == 0 || !runs.is_empty()) && fits(&run, start)
     });
     Ok(Some(ends).into())
-}
-
-/// `->`, or with `unquoted` `->>`.
-pub fn member(json: &Datum, key: &Datum, unquoted: bool) -> Checked<Datum> {
-    let Datum::Text(json) = json else { return Err(ill_typed()) };
-    let invalid = |_| Violation::new("the value is not JSON");
-    let json = serde_json::from_str::<&RawValue>(json).map_err(invalid)?.get();
-    let found = match key {
-        Datum::Text(key) if json.starts_with('{') => {
-            serde_json::from_str::<HashMap<String, &RawValue>>(json).map_err(invalid)?.remove(key)
-        }
-        Datum::Integer(index) if json.starts_with('[') => {
-            at(&serde_json::from_str::<Vec<&RawValue>>(json).map_err(invalid)?, *index)
-        }
-        _ => None,
-    };
-    Ok(match found.map(RawValue::get) {
-        None => Datum::Null,
-        Some("null") if unquoted => Datum::Null,
-        Some(text) if unquoted && text.starts_with('"') => {
-            Datum::Text(serde_json::from_str(text).map_err(invalid)?)
-        }
-        Some(text) => Datum::Text(text.into()),
-    })
 }

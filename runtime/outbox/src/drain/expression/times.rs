@@ -51,8 +51,22 @@ fn moment(value: &Datum) -> Checked<NaiveDateTime> {
 }
 
 pub fn extract(unit: Unit, value: &Datum) -> Checked<Datum> {
+    if let Datum::Interval(interval) = value {
+        return interval.extract(unit);
+    }
     let at = moment(value)?;
     Ok(Datum::Integer(match unit {
+        Unit::Epoch => {
+            return Ok(super::intervals::seconds(at.and_utc().timestamp_micros().into()));
+        }
+        Unit::Millennium => ((at.year() + 999) / 1000).into(),
+        Unit::Century => ((at.year() + 99) / 100).into(),
+        Unit::Decade => (at.year() / 10).into(),
+        Unit::IsoYear => at.iso_week().year().into(),
+        Unit::Week => at.iso_week().week().into(),
+        Unit::DayOfYear => at.ordinal().into(),
+        Unit::DayOfWeek => at.weekday().num_days_from_sunday().into(),
+        Unit::IsoDayOfWeek => at.weekday().number_from_monday().into(),
         Unit::Year => at.year().into(),
         Unit::Quarter => (at.month0() / 3 + 1).into(),
         Unit::Month => at.month().into(),
@@ -61,6 +75,7 @@ pub fn extract(unit: Unit, value: &Datum) -> Checked<Datum> {
         Unit::Minute => at.minute().into(),
         Unit::Second => at.second().into(),
         Unit::Millisecond => (at.second() * 1000 + at.nanosecond() / 1_000_000).into(),
+        Unit::Microsecond => (at.second() * 1_000_000 + at.nanosecond() / 1000).into(),
     }))
 }
 
@@ -71,11 +86,13 @@ pub fn truncate(unit: Unit, value: &Datum) -> Checked<Datum> {
         Unit::Year => first(1),
         Unit::Quarter => first(at.month0() / 3 * 3 + 1),
         Unit::Month => first(at.month()),
+        Unit::Week => at.date().week(chrono::Weekday::Mon).checked_first_day().map(Into::into),
         Unit::Day => Some(at.date().into()),
         Unit::Hour => at.date().and_hms_opt(at.hour(), 0, 0),
         Unit::Minute => at.date().and_hms_opt(at.hour(), at.minute(), 0),
         Unit::Second => Some(at.trunc_subsecs(0)),
         Unit::Millisecond => Some(at.trunc_subsecs(3)),
+        _ => None,
     };
     start.map(Datum::Moment).ok_or_else(ill_typed)
 }

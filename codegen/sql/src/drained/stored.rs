@@ -33,7 +33,7 @@ pub fn plan(engine: Engine, captured: &Captured, all: &[&Entry], swept: bool) ->
     }
     let key = |(key, column): (&KeyField, &&Column)| drain::KeyField {
         field: key.field.clone(),
-        column: compared(root.id, &column.name, &column.ty),
+        column: key_column(engine, root, column),
         value: writer.expr(&key.value),
     };
     let key = mapping.key.iter().zip(&key_columns).map(key).collect();
@@ -92,6 +92,21 @@ pub fn plan(engine: Engine, captured: &Captured, all: &[&Entry], swept: bool) ->
 
 fn compared(relation: RelationId, column: &str, of: &ColumnType) -> drain::Column {
     drain::Column { sql: member(&alias(relation), column), ty: ty(of) }
+}
+
+/// A mark holds the text that the drain reads of a column. MySQL finds no bits and no geometry by that text.
+fn key_column(engine: Engine, root: &Relation, column: &Column) -> drain::Column {
+    let own = compared(root.id, &column.name, &column.ty);
+    match column.ty {
+        _ if !root.table.dialect.is_mysql() => own,
+        ColumnType::Other if column.declared.starts_with("bit(") => {
+            drain::Column { ty: Type::Integer { bits: 64, signed: false }, ..own }
+        }
+        ColumnType::Other if !column.declared.starts_with("inet") => {
+            drain::Column { sql: engine.cell(&own.sql, column), ..own }
+        }
+        _ => own,
+    }
 }
 
 fn reasons(contract: &Contract) -> Vec<String> {

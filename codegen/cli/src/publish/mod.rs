@@ -26,6 +26,8 @@ use serde_json::{Value, json};
 use std::time::Duration;
 use survey::Survey;
 
+const MAX_REFERENCES: usize = 1000;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The registry, with its path if it has one
@@ -87,14 +89,34 @@ pub fn drift(url: &str, options: &Options, model: &Model) -> Outcome<Vec<Diagnos
         .collect())
 }
 
-/// For `import --registry`: a subject's newest version, and its own compatibility level.
+/// For `import --registry`: a subject's newest version, and its own compatibility level. Its `references` are all
+/// that it needs at any depth, each with its `schema`.
 pub fn newest(
     url: &str,
     options: &Options,
     subject: &str,
 ) -> Outcome<(Value, Option<Compatibility>)> {
     let api = options.api(url)?;
-    let version = api.send("GET", "subjects/{}/versions/latest", subject, None)?.parse()?;
+    let mut version: Value =
+        api.send("GET", "subjects/{}/versions/latest", subject, None)?.parse()?;
+    let mut references = version["references"].as_array().cloned().unwrap_or_default();
+    let mut fetched = Vec::<Value>::new();
+    while let Some(mut reference) = references.pop() {
+        if fetched.iter().any(|it| it["name"] == reference["name"]) {
+            continue;
+        }
+        let (subject, number) = (reference["subject"].as_str())
+            .zip(reference["version"].as_i64().filter(|_| fetched.len() < MAX_REFERENCES))
+            .context("the registry's references are incomplete, or have no end")?;
+        let found: Value =
+            api.send("GET", &format!("subjects/{{}}/versions/{number}"), subject, None)?.parse()?;
+        references.splice(0..0, found["references"].as_array().cloned().unwrap_or_default());
+        reference["schema"] = found["schema"].clone();
+        fetched.push(reference);
+    }
+    if !fetched.is_empty() {
+        version["references"] = fetched.into();
+    }
     Ok((version, survey::level(&api, "config/{}", subject)?))
 }
 

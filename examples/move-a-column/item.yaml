@@ -48,8 +48,3 @@ consumers:
   pricing:
     team: checkout
     uses: [id, price, tax_status]
-
-waive:
-  - rule: unused-field
-    path: listed_on
-    reason: Search is about to rank new items higher.

@@ -1,6 +1,8 @@
 //! Design rules and `explain`. See docs/design.md.
 
 mod explain;
+mod indexes;
+mod reads;
 mod rules;
 mod violations;
 

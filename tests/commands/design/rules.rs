@@ -9,6 +9,7 @@ const CLICK: &str = "item_click.yaml";
 const ADDED: &str = "item_added_to_cart.yaml";
 const DDL: &str = "schema.sql";
 const SEARCH: &str = "consumers: {search: {team: discovery}, pricing: {team: checkout}}\n";
+const WARN_OF_UNUSED: (&str, &str, &str) = (SETTINGS, "", "rules: {unused-field: warn}\n");
 
 /// The rule, the change that it finds, that finding's path, and the near miss.
 #[rustfmt::skip]
@@ -23,8 +24,8 @@ const CASES: &[(&str, Edits, &str, Edits)] = &[
     ("mirrored-table", &[(CART, "  lines: list<CartLine>\n", ""), (CART, "  select:\n    lines:\n      table: cart_line\n      match: cart_line.cart_id = cart.id\n      order_by: [cart_line.item_id]\n", "")], "", &[(CART, "  created_at: timestamp\n", "")]),
     ("exposed-foreign-key", &[(REVIEWS, "  review_count: int64", "  review_count: int64\n  brand_id: int64")], "brand_id", &[(REVIEWS, "  brand_id: int64", "  brand_id: int64\n  brand: string"), (REVIEWS, "  select:\n", "  join: {brand: item.brand_id = brand.id}\n  select:\n    brand: brand.name\n")]),
     ("streams-read-together", &[(REVIEWS, "", SEARCH)], "item_reviews", &[(REVIEWS, "pricing:", "billing:")]),
-    ("unused-field", &[(ITEM, "brand_name, tags]", "brand_name]")], "tags", &[(ITEM, "tags: list<string>", "tags: {type: list<string>, deprecated: true}")]),
-    ("unused-field", &[(CART, "", "consumers: {a: {team: checkout, uses: [customer_email, status, discount_code, created_at, lines.item_id, lines.quantity]}}\n")], "lines.unit_price", &[(CART, "lines.quantity", "lines")]),
+    ("unused-field", &[WARN_OF_UNUSED, (ITEM, "brand_name, tags]", "brand_name, listed_on]")], "tags", &[(ITEM, "tags: list<string>", "tags: {type: list<string>, deprecated: true}")]),
+    ("unused-field", &[WARN_OF_UNUSED, (ITEM, "tags]", "tags, listed_on]"), (CART, "", "consumers: {a: {team: checkout, uses: [customer_email, status, discount_code, created_at, lines.item_id, lines.quantity]}}\n")], "lines.unit_price", &[(CART, "lines.quantity", "lines")]),
     ("external-delta", &[(ADDED, "scope: internal", "scope: external")], "", &[(ADDED, "kind: delta", "stream: append_only")]),
     ("composite-reason", &[(REVIEWS, "", "kind: composite\nreasons: [ADDED]\n")], "", &[(REVIEWS, "", "scope: internal\n")]),
     ("large-before-after", &[(CART, "lines: list<CartLine>", "lines: {type: list<CartLine>, max_items: 1000}")], "", &[(CART, "before_after", "changelog")]),
@@ -73,7 +74,7 @@ fn a_level_or_a_waiver_settles_a_finding() {
     project.edit(SETTINGS, "", "rules: {hot-join: deny}\n");
     project.run(&["check"]).exits(1).says("error[hot-join]");
     project.run(&["generate", "--out", "out"]).exits(0);
-    project.edit(ITEM, "waive:\n", "waive:\n  - {rule: hot-join, path: name, reason: Measured.}\n");
+    project.edit(ITEM, "", "waive:\n  - {rule: hot-join, path: name, reason: Measured.}\n");
     project.run(&["check"]).exits(1).says("waiver-unused");
     project.edit(ITEM, "path: name", "path: on_hand");
     assert_eq!(found(&project), []);
@@ -81,4 +82,19 @@ fn a_level_or_a_waiver_settles_a_finding() {
     let project = shop(INVENTORY);
     project.edit(SETTINGS, "", "rules: {hot-join: allow, hot-jion: warn}\n");
     project.run(&["check"]).exits(0).never_says("[hot-join]").says("did you mean `hot-join`?");
+}
+
+#[test]
+fn unused_fields_are_one_line_of_explain_and_their_waivers_still_open() {
+    let project = shop(&[(ITEM, "brand_name, tags]", "brand_name]")]);
+    project.run(&["check"]).exits(0).says("no findings");
+    project
+        .run(&["explain", "item"])
+        .exits(0)
+        .says("\nNo declared consumer uses: listed_on, tags\n");
+    project.run(&["explain", "cart"]).exits(0).never_says("No declared consumer");
+    project.edit(ITEM, "", "waive: [{rule: unused-field, path: tags, reason: Search will.}]\n");
+    project.run(&["check"]).exits(0).says("no findings");
+    project.edit(SETTINGS, "", "rules: {unused-field: warn}\n");
+    assert_eq!(found(&project), [("unused-field".into(), "listed_on".into())]);
 }

@@ -11,7 +11,8 @@ const ODD: &str = r#""x`</failure>]]>&<img src=x> @here #1 | *a* [b](c) :tada: %
 
 fn locked() -> Scratch {
     let scratch = Scratch::empty();
-    scratch.write("shop/contracts/eventpact.yaml", Scratch::SETTINGS);
+    let settings = format!("{}rules: {{unused-field: warn}}\n", Scratch::SETTINGS);
+    scratch.write("shop/contracts/eventpact.yaml", settings);
     scratch.write("shop/contracts/item.yaml", ITEM);
     scratch.run(&["-C", "shop/contracts", "lock"]).exits(0);
     scratch

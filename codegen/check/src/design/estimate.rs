@@ -65,6 +65,7 @@ pub fn profile(entry: &Entry, plan: &Plan, statistics: &Statistics) -> Profile {
         event_bytes: Sizes::new(entry, &estimator.known, false).event(),
         bounded_bytes: Sizes::new(entry, &estimator.known, true).event().at_least,
         events_per_day: relations.iter().map(|it| profile::Estimate::from(it.events_per_day)).sum(),
+        rows_read: relations.iter().map(|it| profile::Estimate::from(it.rows_read)).sum(),
         lineage: lineage(&mapping.query),
         relations,
     }
@@ -173,6 +174,16 @@ impl Estimator<'_> {
         } else {
             Some(self.rows(relation.id)? / self.link_values(relation)?)
         }
+    }
+
+    /// Building an event reads every row that the links reach, whether it lists them, sums them or only tests them.
+    fn rows_read(&self, relation: &Relation) -> Option<f64> {
+        let outer = match relation.role {
+            Role::Root => return Some(1.0),
+            Role::Lookup { .. } => relation.scope,
+            Role::Child => relation.parent?,
+        };
+        Some(self.per_parent(relation)? * self.rows_read(&self.mapping.query[outer])?)
     }
 
     fn fan_out(&self, relation: &Relation) -> Option<f64> {
@@ -293,6 +304,7 @@ impl Estimator<'_> {
                 && !relation.links.iter().any(|link| in_key(&link.column))
                 && filled.iter().any(is_document),
             is_hot,
+            writes_at_commit: self.mapping.capture.writes_at_commit(),
             is_mirrored: query.relations.len() == 1
                 && table.columns.len() >= MIRRORED_COLUMNS
                 && table.columns.len() == contract.fields().len()
@@ -306,6 +318,7 @@ impl Estimator<'_> {
             field: field.cloned(),
             columns: relation.reads.clone(),
             rows_per_parent: self.per_parent(relation),
+            rows_read: self.rows_read(relation),
             fan_out,
             writes_per_day,
             events_per_day: if is_repeat { Some(0.0) } else { events_per_day },
@@ -328,7 +341,13 @@ impl Estimator<'_> {
             let serves = |index: &Vec<String>| {
                 !index.is_empty() && index.iter().take(columns.len()).all(|it| columns.contains(it))
             };
-            !table.partitioned && !table.indexes.iter().chain(implied).any(serves)
+            // A join never matches a null, so it does not miss the rows in which a searched column is null.
+            let sparse = table.sparse_indexes.iter();
+            let sparse =
+                sparse.filter(|(_, present)| present.iter().all(|it| columns.contains(it)));
+            let mut indexes =
+                table.indexes.iter().chain(implied).chain(sparse.map(|(index, _)| index));
+            !table.partitioned && !indexes.any(serves)
         };
         self.mapping
             .searches(relation)

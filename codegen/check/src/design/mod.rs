@@ -53,12 +53,18 @@ pub fn unmapped(entry: &Entry) -> Profile {
         event_bytes: size(false),
         bounded_bytes: size(true).at_least,
         events_per_day: None.into(),
+        rows_read: None.into(),
         lineage: Vec::new(),
         relations: Vec::new(),
     }
 }
 
-pub fn findings(model: &Model, profile: impl Fn(&Entry) -> Profile) -> Vec<Diagnostic> {
+/// Shows `look` the design of each of the project's contracts.
+fn survey(
+    model: &Model,
+    profile: impl Fn(&Entry) -> Profile,
+    mut look: impl FnMut(&Entry, &Design),
+) {
     let entries =
         model.own().filter(|entry| entry.complete && entry.contract.status != Status::Retired);
     let profiles = Vec::from_iter(entries.map(|entry| (entry, profile(entry))));
@@ -74,22 +80,34 @@ pub fn findings(model: &Model, profile: impl Fn(&Entry) -> Profile) -> Vec<Diagn
             .filter(|_| profile.capture.is_none());
         joined.extend(columns.map(|it| (it.table.as_str(), it.column.as_str())));
     }
-    let mut found = Vec::from_iter(unknown_levels(&model.settings));
     for (entry, profile) in &profiles {
-        let design = Design {
-            contract: &entry.contract,
-            profile,
-            readers: &readers,
-            joined: &joined,
-            members: members(&entry.contract),
-        };
-        found.extend(
-            judge(entry, &design, &model.settings)
-                .into_iter()
-                .map(|it| it.contract(entry.contract.reference())),
-        );
+        let (contract, members) = (&entry.contract, members(&entry.contract));
+        look(entry, &Design { contract, profile, readers: &readers, joined: &joined, members });
     }
+}
+
+pub fn findings(model: &Model, profile: impl Fn(&Entry) -> Profile) -> Vec<Diagnostic> {
+    let mut found = Vec::from_iter(unknown_levels(&model.settings));
+    survey(model, profile, |entry, design| {
+        let own = judge(entry, design, &model.settings).into_iter();
+        found.extend(own.map(|it| it.contract(entry.contract.reference())));
+    });
     found
+}
+
+/// The paths of the fields that no declared consumer uses.
+pub fn unused_fields(
+    model: &Model,
+    contract: &Contract,
+    profile: impl Fn(&Entry) -> Profile,
+) -> Vec<String> {
+    let mut paths = Vec::new();
+    survey(model, profile, |entry, design| {
+        if entry.contract.reference() == contract.reference() {
+            paths.extend(rules::unused_field::judge(design).into_iter().filter_map(|it| it.path));
+        }
+    });
+    paths
 }
 
 fn judge(entry: &Entry, design: &Design, settings: &Settings) -> Vec<Diagnostic> {
@@ -98,6 +116,7 @@ fn judge(entry: &Entry, design: &Design, settings: &Settings) -> Vec<Diagnostic>
         let Judge::Design(judge) = rule.judge else { continue };
         let severity = match settings.rules.iter().find(|(id, _)| id.value == rule.id) {
             Some((_, RuleLevel::Allow)) => continue,
+            None if rule.is_opt_in() => continue,
             Some((_, RuleLevel::Deny)) => Severity::Error,
             _ => Severity::Warning,
         };

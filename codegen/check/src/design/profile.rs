@@ -11,6 +11,8 @@ const FEW: f64 = 20.0;
 const MANY: f64 = 1000.0;
 /// From this many keys, one change holds its transaction for a noticeable time.
 pub(crate) const WIDE_FAN_OUT: f64 = 10_000.0;
+/// Beyond this many rows, reading them for an event costs a writer more than the rest of its commit.
+pub(crate) const MANY_READS: f64 = 1000.0;
 /// From this many bytes, a part dominates what every consumer must read.
 pub(crate) const LARGE_BYTES: f64 = 16_384.0;
 
@@ -90,6 +92,8 @@ pub struct Profile {
     #[serde(skip)]
     pub bounded_bytes: f64,
     pub events_per_day: Estimate,
+    /// To build one event.
+    pub rows_read: Estimate,
     /// Each field's path, and the columns that it is computed from.
     #[serde(skip)]
     pub lineage: Vec<(String, Vec<Lineage>)>,
@@ -115,7 +119,7 @@ pub enum Role {
     Child,
     /// The same, where it only links two tables.
     Link,
-    /// A child that is only counted or summed.
+    /// A child whose rows only make a value: they are counted, summed or tested.
     Aggregate,
 }
 
@@ -141,6 +145,8 @@ pub struct Relation {
     pub columns: Vec<String>,
     /// Its rows for each row of its parent.
     pub rows_per_parent: Option<f64>,
+    /// Its rows that are read to build one event.
+    pub rows_read: Option<f64>,
     /// The keys that a change to one row re-emits.
     pub fan_out: Option<f64>,
     pub writes_per_day: Option<f64>,
@@ -160,6 +166,8 @@ pub struct Facts {
     pub has_documents: bool,
     /// It causes far more events than the root does.
     pub is_hot: bool,
+    /// The writer's transaction builds the events.
+    pub writes_at_commit: bool,
     /// It is the root, and the event is all of its columns and nothing else.
     pub is_mirrored: bool,
     /// Each as a table and its columns.

@@ -192,7 +192,16 @@ impl Rule {
             .iter()
             .map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line)))
             .collect();
-        format!("{text}\n{}\n", self.category.consequence())
+        let consequence = match self.is_opt_in() {
+            true => "Kind: design. It is off, unless `rules` sets its level.".into(),
+            false => self.category.consequence(),
+        };
+        format!("{text}\n{consequence}\n")
+    }
+
+    /// Whether it is silent until `rules` gives it a level. What it finds is true of most healthy projects.
+    pub fn is_opt_in(&self) -> bool {
+        self.id == unused_field::RULE.id
     }
 }
 

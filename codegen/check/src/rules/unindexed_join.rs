@@ -5,7 +5,8 @@ rule! {
     /// The DDL has no index on the columns of a join.
     ///
     /// An event is built by following each join, and a change is traced by following it back. Without an index each of those
-    /// reads a whole table, under `capture: commit` in the writer's transaction.
+    /// reads a whole table, under `capture: commit` in the writer's transaction. A partial index counts if it leaves out only
+    /// the rows in which a searched column is null.
     ///
     /// Create the index in a migration. `db status` asks the live database the same question.
     "unindexed-join", Design, Judge::Design(judge)

@@ -6,13 +6,13 @@ rule! {
     /// No declared consumer uses a field.
     ///
     /// It is still a promise, and each change to it still causes an event. It is found where the contract has consumers and
-    /// all of them list their `uses`.
+    /// all of them list their `uses`. `eventpact explain CONTRACT` lists these fields on one line.
     ///
     /// Mark it `deprecated` and remove it, or add it to the `uses` of the consumer that reads it.
     "unused-field", Design, Judge::Design(judge)
 }
 
-fn judge(Design { contract, members, joined, .. }: &Design) -> Vec<Verdict> {
+pub(crate) fn judge(Design { contract, members, joined, .. }: &Design) -> Vec<Verdict> {
     let uses: Option<Vec<_>> =
         contract.consumers.values().map(|consumer| consumer.uses.as_ref()).collect();
     let Some(uses) = uses.filter(|uses| !uses.is_empty()) else { return Vec::new() };

@@ -6,7 +6,7 @@ use crate::db;
 use crate::invocation::{Invocation, Needs, Outcome, analyzed, find, print};
 use crate::output::Format;
 use anyhow::anyhow;
-use eventpact_check::design::estimate;
+use eventpact_check::design::{self, estimate};
 use eventpact_check::rules::RULES;
 use eventpact_check::{rules, validity, violations};
 use eventpact_model::diagnostic::nearest;
@@ -70,6 +70,9 @@ fn contract(name: &str, arguments: &Arguments, invocation: &Invocation) -> Outco
         seconds = db::measure(&project, entry, url, arguments.sample, &mut statistics)?;
     }
     let profile = estimate::profile(entry, &project.plan, &statistics);
+    let unused = design::unused_fields(&project.model, &entry.contract, |entry| {
+        estimate::profile(entry, &project.plan, &statistics)
+    });
     let relations = profile.relations.iter().map(|relation| {
         let (advice, reason) = relation.advice().unzip();
         let mut value = json!(relation);
@@ -94,6 +97,9 @@ fn contract(name: &str, arguments: &Arguments, invocation: &Invocation) -> Outco
         "contract": entry.contract.reference().to_string(),
         "readers": entry.contract.audience().teams(),
         "capture": profile.capture,
+        "capture_advice": profile.capture_advice(),
+        "unused_fields": unused,
+        "rows_read": profile.rows_read.value(),
         "event_bytes": profile.event_bytes.value(),
         "events_per_day": profile.events_per_day.value(),
         "bytes_per_day": profile.bytes_per_day().value(),
@@ -105,6 +111,7 @@ fn contract(name: &str, arguments: &Arguments, invocation: &Invocation) -> Outco
     });
     let violations = violations.map(|(action, possible)| text::violations(action, &possible));
     let is_live = arguments.database.is_some();
-    let page = text::page(entry, &profile, &violations.unwrap_or_default(), is_live, seconds);
+    let page =
+        text::page(entry, &profile, &unused, &violations.unwrap_or_default(), is_live, seconds);
     arguments.format.print(page, json)
 }

@@ -12,6 +12,7 @@ const WEAKER: &str = "A stream processor writes the events. They can show passin
 pub fn page(
     Entry { contract, source, .. }: &Entry,
     profile: &Profile,
+    unused: &[String],
     violations: &str,
     is_live: bool,
     seconds: Option<f64>,
@@ -39,6 +40,9 @@ pub fn page(
         contract.owner,
         contract.audience()
     );
+    if !unused.is_empty() {
+        page += &format!("No declared consumer uses: {}\n", unused.join(", "));
+    }
     let lineage =
         profile.lineage.iter().filter(|(_, columns)| !columns.is_empty()).map(|(path, columns)| {
             vec![
@@ -64,6 +68,7 @@ pub fn page(
         vec![
             name(it),
             cardinality,
+            figure(it.rows_read),
             figure(it.writes_per_day),
             figure(it.fan_out),
             figure(it.events_per_day),
@@ -71,9 +76,10 @@ pub fn page(
             figure(it.bytes.value()),
         ]
     };
-    let head = ["", "rows", "writes a day", "keys a write", "events a day", "share", "bytes"]
-        .map(String::from)
-        .to_vec();
+    let head =
+        ["", "rows", "rows read", "writes a day", "keys a write", "events a day", "share", "bytes"]
+            .map(String::from)
+            .to_vec();
     page += &section(
         "Cost of each table",
         relations().take(1).map(|_| head.clone()).chain(relations().map(cost)),
@@ -83,9 +89,10 @@ pub fn page(
         ("events a day", profile.events_per_day),
         ("bytes a day", profile.bytes_per_day()),
     ];
+    let reads = relations().next().map(|_| ("rows read an event", profile.rows_read));
     page += &section(
         "Estimates",
-        totals.into_iter().map(|(label, value)| vec![label.into(), value.to_string()]),
+        reads.into_iter().chain(totals).map(|(label, value)| vec![label.into(), value.to_string()]),
     );
     let advice = |it: &Relation| {
         it.advice().map(|(advice, reason)| vec![name(it), format!("{advice}: {reason}")])
@@ -94,6 +101,7 @@ pub fn page(
         "Advice, which also holds for a document store that is fed from the topic",
         relations().filter_map(advice),
     );
+    page.extend(profile.capture_advice().map(|advice| format!("\nCapture: {advice}\n")));
 
     let source = match (is_live, seconds) {
         _ if profile.relations.is_empty() => return page,

@@ -141,18 +141,38 @@ impl dyn Operations {
 }
 
 /// Whether an index starts with the columns, in any order, or has no others. Each row has an index's name and one of
-/// its columns, in the index's order. An expression has no name.
+/// its columns, in the index's order, and then a partial index's condition. An expression has no name.
 pub(super) fn any_index_serves(
     rows: &[Row],
     columns: &[String],
     same: fn(&str, &str) -> bool,
 ) -> bool {
     let mut indexes = BTreeMap::<_, Vec<_>>::new();
-    for row in rows {
+    let is_whole =
+        |row: &&Row| row[2].text().is_none_or(|it| leaves_out_only_nulls(&it, columns, same));
+    for row in rows.iter().filter(is_whole) {
         indexes.entry(row[0].string()).or_default().push(row[1].text());
     }
     let is_searched = |name: &Option<String>| {
         name.as_ref().is_some_and(|name| columns.iter().any(|column| same(column, name)))
     };
     indexes.values().any(|index| index.iter().take(columns.len()).all(is_searched))
+}
+
+/// A join never matches a null, so an index serves it although it lacks the rows in which a searched column is null.
+fn leaves_out_only_nulls(
+    condition: &str,
+    columns: &[String],
+    same: fn(&str, &str) -> bool,
+) -> bool {
+    let plain = condition.replace(['(', ')', '"', '`', '[', ']', ';'], " ");
+    let words = Vec::from_iter(plain.split_whitespace());
+    // SQLite gives the index's whole statement.
+    let words = words.rsplit(|word| word.eq_ignore_ascii_case("WHERE")).next().unwrap_or_default();
+    words.split(|word| word.eq_ignore_ascii_case("AND")).all(|test| {
+        let (test, suffixes) = (test.join(" "), [" IS NOT NULL", " NOT NULL", " NOTNULL"]);
+        let end = suffixes.iter().find(|it| test.to_ascii_uppercase().ends_with(*it));
+        let name = end.map(|end| &test[..test.len() - end.len()]);
+        name.is_some_and(|name| columns.iter().any(|column| same(column, name)))
+    })
 }

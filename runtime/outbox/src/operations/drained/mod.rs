@@ -212,13 +212,15 @@ impl Operations for DrainedEngine {
 
     async fn has_index(&self, table: Table<'_>, columns: &[String]) -> Result<bool> {
         let sql = self.pick(
-            "SELECT index_name, column_name FROM information_schema.statistics
+            "SELECT index_name, column_name, NULL FROM information_schema.statistics
              WHERE table_schema = database() AND table_name = $1 AND index_type IN ('BTREE', 'HASH')
              ORDER BY index_name, seq_in_index",
             // An INTEGER PRIMARY KEY is in no list of indexes.
             "WITH t (name) AS (SELECT $1)
-             SELECT l.name, c.name, c.seqno FROM t, pragma_index_list(t.name) l, pragma_index_info(l.name) c WHERE NOT l.partial
-             UNION ALL SELECT '', c.name, c.pk FROM t, pragma_table_info(t.name) c WHERE c.pk > 0 ORDER BY 1, 3",
+             SELECT l.name, c.name, (SELECT m.sql FROM sqlite_master m
+               WHERE l.partial AND m.type = 'index' AND m.name = l.name), c.seqno
+             FROM t, pragma_index_list(t.name) l, pragma_index_info(l.name) c
+             UNION ALL SELECT '', c.name, NULL, c.pk FROM t, pragma_table_info(t.name) c WHERE c.pk > 0 ORDER BY 1, 4",
         );
         let rows = self.database.query(sql, &[table.name.into()]).await?;
         Ok(any_index_serves(&rows, columns, str::eq_ignore_ascii_case))

@@ -1,5 +1,6 @@
 //! `eventpact compat`
 
+use crate::adopt::avsc::{self, Library};
 use crate::invocation::{Failure, Outcome};
 use crate::report::{self, Format, Report};
 use crate::witness;
@@ -57,12 +58,23 @@ struct Version {
     is_exact: bool,
 }
 
-fn read(path: &Path) -> anyhow::Result<Version> {
+fn read(path: &Path, all: &[PathBuf]) -> anyhow::Result<Version> {
     let file = Disk::new(Path::new(""))
         .text(path, MAX_SCHEMA_MB)
         .map_err(|error| anyhow!(error.message))?;
-    let json =
-        serde_json::from_str(&file.text).with_context(|| format!("{} is not JSON", file.path))?;
+    let json = avsc::json(&file.text).with_context(|| format!("{} is not JSON", file.path))?;
+    // Versions in one folder would share the files beside them, and a change to those would go unseen.
+    let folder = |path: &Path| Some(path.canonicalize().ok()?.parent()?.to_owned());
+    let is_alone = all.iter().filter(|other| folder(other) == folder(path)).count() == 1;
+    let library = Library { file: is_alone.then(|| path.into()), ..Library::default() };
+    let json = library.complete(&json).map_err(|error| {
+        let hint = if is_alone {
+            ""
+        } else {
+            "; if it is in another file, give each version's files a folder of their own"
+        };
+        anyhow!("{}: {error}{hint}", file.path)
+    })?;
     let document = Document::parse(&json).with_context(|| file.path.clone())?;
     let (graph, is_exact) =
         (TypeGraph::of_avsc(&document, &file), document.check_supported().is_ok());
@@ -98,7 +110,8 @@ fn shows_harm(witness: &Witness) -> bool {
 }
 
 pub fn run(Arguments { schemas, mode, rules, format }: Arguments) -> Outcome {
-    let mut versions = schemas.iter().map(|path| read(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    let mut versions =
+        schemas.iter().map(|path| read(path, &schemas)).collect::<anyhow::Result<Vec<_>>>()?;
     let Some((new, earlier)) = versions.split_last_mut() else { return Ok(()) };
     let (mut diagnostics, mut seen) = (Diagnostics::default(), HashSet::new());
     // A registry does not look at a default's value.

@@ -156,7 +156,7 @@ fn a_schema_that_cannot_be_kept_leaves_nothing() {
         (record(json!([{"name": "a", "type": "null"}])), "only be null"),
         (record(json!([{"name": "a", "type": "Elsewhere"}])), "`Elsewhere` is not defined"),
         (record(json!([{"name": "a-b", "type": "int"}])), "cannot name a field"),
-        (format!("[{}]", record(json!([]))), "an event is a record"),
+        (r#"["null", "int"]"#.into(), "an event is a record"),
         ("{".into(), "not JSON"),
     ];
     for (text, reason) in cases {

@@ -1,8 +1,12 @@
 //! `init`, `import`, `export`, `docs` and `completions`. See docs/adoption.md.
 
 mod avro;
+mod avro_files;
 mod catalog;
 mod init;
+mod keys;
+mod ordinary;
+mod proto_files;
 mod protobuf;
 mod standards;
 

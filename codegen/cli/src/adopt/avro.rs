@@ -3,12 +3,13 @@
 use super::draft::{Draft, Keys, field, free, identifier, keys};
 use anyhow::{Context, Result, anyhow, bail};
 use eventpact_model::schema::{AvroForm, Parts, Type};
+use eventpact_model::syntax::is_identifier;
 use eventpact_wire::avro::schema::{Arm, Document, Field, Id, Name, Node};
 use eventpact_wire::decimal::MAX_PRECISION;
 use eventpact_wire::scalar::Scalar;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::{Value, json};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 const ONLY_NULL: &str = "a value that can only be null has no type in a contract";
 
@@ -51,13 +52,13 @@ struct Importer<'a> {
     members: HashMap<String, Vec<(String, Read)>>,
 }
 
-pub fn draft(text: &str, name: Option<&str>) -> Result<Draft> {
-    let schema: Value = serde_json::from_str(text).context("it is not JSON")?;
+/// `schema` defines all that it names.
+pub fn draft(schema: &Value, name: Option<&str>) -> Result<Draft> {
     let not_a_record = || anyhow!("an event is a record, and this schema is not one");
     if !["record", "error"].map(Value::from).contains(&schema["type"]) {
         return Err(not_a_record());
     }
-    let document = Document::parse(&schema)?;
+    let document = Document::parse(schema)?;
     document.check_supported()?;
     let root = document.schema.root;
     let Node::Record(own, fields) = &document.schema.nodes[root] else {
@@ -97,9 +98,18 @@ impl Importer<'_> {
         self.lose_attributes(schema);
         self.named.insert(id, Type::Named(name.into()).into());
         let (mut fields, mut members) = (Keys::new(), Vec::new());
-        for (index, Field { name: own, node, default, .. }) in declared.iter().enumerate() {
+        let mut taken = HashSet::<&String>::from_iter(declared.iter().map(|field| &field.name));
+        for (index, Field { name: own, node, default, aliases }) in declared.iter().enumerate() {
             let written = &schema["fields"][index];
-            self.lose_attributes(written);
+            let deprecated = match &written["deprecated"] {
+                Value::Bool(flag) => flag.then_some(json!(true)),
+                advice => advice.as_str().map(Value::from),
+            };
+            let mut others = written.clone();
+            if let Some(others) = others.as_object_mut().filter(|_| deprecated.is_some()) {
+                others.shift_remove("deprecated");
+            }
+            self.lose_attributes(&others);
             let (place, hint) =
                 (format!("{full}.{own}"), format!("{name}{}", own.to_upper_camel_case()));
             let read = self.ty(*node, &hint).with_context(|| format!("in `{place}`"))?;
@@ -115,8 +125,14 @@ impl Importer<'_> {
                     "the `logicalType` of `{place}`, which Avro ignores beside a field's name"
                 ));
             }
+            // Avro takes any text as an alias, also another field's name.
+            let (aliases, odd): (Vec<_>, Vec<_>) =
+                aliases.iter().partition(|alias| is_identifier(alias) && taken.insert(*alias));
+            for alias in odd {
+                self.draft.lose(format!("the alias `{alias}` of `{place}`, which is no free name"));
+            }
             let form = self.unusual(&read, default.is_some());
-            let details = json!({"default": default, "description": written["doc"], "aliases": written["aliases"], "avro": form});
+            let details = json!({"default": default, "description": written["doc"], "aliases": aliases, "deprecated": deprecated, "avro": form});
             if fields.insert(own.into(), field(&read.ty, details)).is_some() {
                 bail!("`{place}` is there twice");
             }
@@ -172,8 +188,8 @@ impl Importer<'_> {
             },
             Node::Fixed(name, size, _) => {
                 let mut read = self.logical(schema, plain(Scalar::Fixed(*size))?);
-                if !schema["aliases"].is_null() {
-                    self.draft.lose(format!("the `aliases` of `{}`", name.full));
+                for key in ["aliases", "doc"].into_iter().filter(|key| !schema[key].is_null()) {
+                    self.draft.lose(format!("the `{key}` of `{}`", name.full));
                 }
                 read.form.fixed_name = Some(name.full.clone());
                 self.named.insert(id, read.clone());
@@ -278,7 +294,10 @@ impl Importer<'_> {
                     );
                     self.members.entry(name.clone()).or_insert(vec![(label, read)]);
                 }
-                self.draft.types.insert(name.clone(), json!({"one_of": one_of}));
+                // Avro gives a union no name, but the project's namespace would hide the types that have none.
+                let is_bare = !nodes[self.document.schema.root].label().contains('.');
+                let union = keys(json!({"wire_name": is_bare.then_some(&name), "one_of": one_of}));
+                self.draft.types.insert(name.clone(), union.into());
                 Type::Named(name).into()
             }
         };

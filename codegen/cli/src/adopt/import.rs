@@ -1,6 +1,8 @@
 //! `eventpact import`
 
+use super::avsc::{self, Library};
 use super::draft::Draft;
+use super::protobuf::Imports;
 use super::scaffold::{Names, Scaffold};
 use super::{avro, odcs, protobuf};
 use crate::invocation::{Failure, Invocation, Outcome, report};
@@ -17,16 +19,16 @@ const MAX_FILE_MB: u64 = 4;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An .avsc or .proto file, an ODCS file in YAML or JSON, or with --registry a subject
+    /// An .avsc, .avpr or .proto file, an ODCS file in YAML or JSON, or with --registry a subject
     #[arg(value_name = "FILE or SUBJECT")]
     source: String,
     /// The key's fields, with commas between them [default: from the source, or `generated`]
     #[arg(long, value_delimiter = ',', value_name = "FIELDS")]
     key: Vec<String>,
-    /// The Protobuf message that is the event [default: the file's first]
+    /// The Protobuf message or Avro record that is the event [default: the first message, or the outermost record]
     #[arg(long, value_name = "NAME")]
     message: Option<String>,
-    /// A folder in which Protobuf imports are found, besides the file's own
+    /// A folder with Protobuf imports or other Avro schemas, besides the file's own
     #[arg(long, short = 'I', value_name = "DIR")]
     include: Vec<PathBuf>,
     #[command(flatten)]
@@ -60,7 +62,9 @@ fn refused(source: &str) -> impl FnOnce(anyhow::Error) -> Failure {
     }
 }
 
-fn file(Arguments { source, message, include, names, .. }: &Arguments) -> Outcome<Vec<Draft>> {
+fn file(
+    arguments @ Arguments { source, message, include, names, .. }: &Arguments,
+) -> Outcome<Vec<Draft>> {
     let (path, name) = (Path::new(source), names.name.as_deref());
     let file = Disk::new(Path::new("."))
         .text(path, MAX_FILE_MB)
@@ -69,23 +73,39 @@ fn file(Arguments { source, message, include, names, .. }: &Arguments) -> Outcom
     let is_odcs = || {
         serde_json::from_str::<Value>(&file.text).is_ok_and(|json| json.get("apiVersion").is_some())
     };
-    let drafts =
-        match &*extension {
-            "proto" => {
-                let folders =
-                    [path.parent().unwrap_or(path).to_owned()].into_iter().chain(include.clone());
-                protobuf::draft(&file.text, folders.collect(), message.as_deref(), name)
-                    .map(|draft| vec![draft])
-            }
-            "yaml" | "yml" => odcs::drafts(&document(&file)?, name),
-            "json" if is_odcs() => odcs::drafts(&document(&file)?, name),
-            "avsc" | "json" => avro::draft(&file.text, name).map(|draft| vec![draft]),
-            _ => return Err(anyhow!(
-                "{source} must end in .avsc, .proto, .yaml or .json; for a subject, add --registry"
-            )
-            .into()),
-        };
+    let avro = || {
+        let document = avsc::json(&file.text).context("it is not JSON")?;
+        let library =
+            Library { include: include.clone(), file: Some(path.into()), ..Library::default() };
+        let mut draft = avro::draft(&library.event(&document, message.as_deref())?, name)?;
+        if document.is_array() {
+            draft.lose("the file's list of schemas. If that union is itself a topic's schema, each event there starts with an index, and this contract cannot read it");
+        }
+        Ok(vec![draft])
+    };
+    let drafts = match &*extension {
+        "proto" => {
+            proto(&file.text, Imports::of_file(path, include), arguments).map(|draft| vec![draft])
+        }
+        "yaml" | "yml" => odcs::drafts(&document(&file)?, name),
+        "json" if is_odcs() => odcs::drafts(&document(&file)?, name),
+        "avsc" | "avpr" | "json" => avro(),
+        "avdl" => {
+            Err(anyhow!("it is Avro IDL; convert it with `avro-tools idl`, and import the result"))
+        }
+        _ => {
+            let ends = ".avsc, .avpr, .proto, .yaml or .json";
+            return Err(
+                anyhow!("{source} must end in {ends}; for a subject, add --registry").into()
+            );
+        }
+    };
     drafts.map_err(refused(source))
+}
+
+fn proto(text: &str, imports: Imports, arguments: &Arguments) -> anyhow::Result<Draft> {
+    let Arguments { source, message, names, key, .. } = arguments;
+    protobuf::draft(&imports.compile(text, source)?, message.as_deref(), names.name.as_deref(), key)
 }
 
 fn document(file: &Arc<SourceFile>) -> Outcome<yaml::Node> {
@@ -97,21 +117,34 @@ fn document(file: &Arc<SourceFile>) -> Outcome<yaml::Node> {
 
 fn subject(
     url: &str,
-    Arguments { source, message, include, names, options, .. }: &Arguments,
+    arguments @ Arguments { source, include, names, options, .. }: &Arguments,
 ) -> Outcome<Draft> {
     let (newest, level) = publish::newest(url, options, source)?;
     let name = names.name.as_deref();
     let text = newest["schema"].as_str().context("the registry's answer has no schema")?;
+    let references =
+        Vec::from_iter(newest["references"].as_array().into_iter().flatten().filter_map(|it| {
+            Some((it["name"].as_str()?.to_owned(), it["schema"].as_str()?.to_owned()))
+        }));
+    let avro = || {
+        let schemas = references.iter().map(|(_, text)| avsc::json(text)).collect::<Result<_, _>>();
+        let library = Library {
+            schemas: schemas.context("a reference is not JSON")?,
+            include: include.clone(),
+            file: None,
+        };
+        avro::draft(&library.complete(&avsc::json(text).context("it is not JSON")?)?, name)
+    };
     let draft = match newest["schemaType"].as_str().unwrap_or("AVRO") {
-        "AVRO" => avro::draft(text, name),
-        "PROTOBUF" => protobuf::draft(text, include.clone(), message.as_deref(), name),
+        "AVRO" => avro(),
+        "PROTOBUF" => {
+            let imports =
+                Imports { texts: references.iter().cloned().collect(), folders: include.clone() };
+            proto(text, imports, arguments)
+        }
         other => Err(anyhow!(
             "its schema is {other}, and only Avro and Protobuf keep their bytes in a contract"
         )),
-    };
-    let draft = match newest["references"].as_array().filter(|references| !references.is_empty()) {
-        Some(_) => draft.context("it refers to other subjects, which are not fetched"),
-        None => draft,
     };
     let mut draft = draft.map_err(refused(source))?;
     draft.topic = source
@@ -123,6 +156,9 @@ fn subject(
         registry["compatibility"] = json!(level);
     }
     draft.settings.insert("registry".into(), registry);
+    if !references.is_empty() {
+        draft.lose("the references to other subjects, whose types the contract now has itself");
+    }
     if newest["version"].as_u64() > Some(1) {
         draft.lose(
             "the subject's older versions. The gate does not know them; `check --registry` does",

@@ -74,8 +74,18 @@ pub fn run(
         return Err(anyhow!("name the root with --table. The DDL has {some}").into());
     };
     let name = Spanned { span: SourceFile::new("--table", &name).span(0..name.len()), value: name };
-    let table = find_table(database, &name)
-        .map_err(|error| anyhow!("{}; {}", error.message, error.help.unwrap_or_default()))?;
+    let table = find_table(database, &name).map_err(|error| {
+        let places = error
+            .related
+            .iter()
+            .map(|(at, label)| format!("; {}:{}: {label}", at.file().path, at.line_and_column().0));
+        anyhow!(
+            "{}{}; {}",
+            error.message,
+            places.collect::<String>(),
+            error.help.unwrap_or_default()
+        )
+    })?;
     let columns = Columns::new(&project, database);
     let mut draft = tables::draft(database, &columns, table, names.name.as_deref())?;
     // It is guessed from names, so nothing may lock or install it before somebody has read it.

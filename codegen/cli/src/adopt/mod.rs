@@ -1,6 +1,7 @@
 //! `init` and `import`: each makes drafts, which `scaffold` checks and adds to a project.
 
 mod avro;
+pub mod avsc;
 mod children;
 mod columns;
 pub mod draft;
@@ -11,3 +12,4 @@ mod protobuf;
 pub mod scaffold;
 mod sensitive;
 mod tables;
+mod types;

@@ -7,6 +7,7 @@ use anyhow::anyhow;
 use eventpact_model::diagnostic::quoted;
 use eventpact_model::format::avro;
 use eventpact_model::schema::Classification;
+use eventpact_model::syntax::editor;
 use eventpact_project::{Needs, Project, Purpose, SETTINGS_FILE, output};
 use heck::{ToKebabCase, ToSnakeCase};
 use serde_json::{Value, json};
@@ -14,6 +15,8 @@ use std::path::{Path, PathBuf};
 
 const TEAM: &str = "my_team";
 const NAMESPACE: &str = "com.example";
+/// Holds the schemas that give an editor completion. It is hidden, so it is no part of the project.
+const EDITOR: &str = ".editor";
 
 /// What a source cannot say.
 #[derive(clap::Args)]
@@ -89,7 +92,7 @@ impl<'a> Scaffold<'a> {
             added.insert("database".into(), database);
         }
         if had.is_none() {
-            this.write(SETTINGS_FILE, &yaml(&added)?)?;
+            this.write(SETTINGS_FILE, &(schema_line("project") + &yaml(&added)?))?;
         } else if !added.is_empty() {
             let before = this.settings.insert(std::fs::read_to_string(&file)?);
             output::replace(&file, &format!("{}\n\n{}", before.trim_end(), yaml(&added)?))?;
@@ -121,6 +124,21 @@ impl<'a> Scaffold<'a> {
         Ok(())
     }
 
+    /// Those of an earlier release are brought up to date.
+    fn write_editor_schemas(&mut self) -> Outcome {
+        for (kind, schema) in
+            [("project", editor::project_schema()), ("contract", editor::contract_schema())]
+        {
+            let (path, text) = (self.root.join(schema_file(kind)), format!("{schema:#}\n"));
+            if path.exists() {
+                output::replace(&path, &text)?;
+            } else {
+                self.write(schema_file(kind), &text)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Shows only errors. `check` has the rest.
     pub fn load(&self, needs: Needs) -> Outcome<Project> {
         let (project, diagnostics) = analyzed(self.root, Purpose::Describe, needs);
@@ -148,7 +166,7 @@ impl<'a> Scaffold<'a> {
             }
             let (text, placeholders) =
                 text(draft, teams.keys().next().map_or(TEAM, String::as_str))?;
-            self.write(format!("{}.yaml", draft.name), &text)?;
+            self.write(format!("{}.yaml", draft.name), &(schema_line("contract") + &text))?;
             notes.extend(
                 placeholders.iter().map(|what| format!("{}: placeholder: {what}\n", draft.name)),
             );
@@ -174,6 +192,7 @@ impl<'a> Scaffold<'a> {
                 .into());
             }
         }
+        self.write_editor_schemas()?;
         let files = std::mem::take(&mut self.made).into_iter().filter(|path| path.is_file());
         let files = files.chain(self.settings.take().map(|_| self.root.join(SETTINGS_FILE)));
         let written: String = files.map(|path| format!("wrote {}\n", path.display())).collect();
@@ -202,6 +221,14 @@ impl Drop for Scaffold<'_> {
             anstream::eprintln!("Nothing was written.");
         }
     }
+}
+
+fn schema_file(kind: &str) -> String {
+    format!("{EDITOR}/{kind}.schema.json")
+}
+
+fn schema_line(kind: &str) -> String {
+    format!("# yaml-language-server: $schema={}\n", schema_file(kind))
 }
 
 /// The file, and its placeholders.

@@ -4,15 +4,17 @@
 use super::children;
 use super::columns::{Columns, Mark, is_free_text, labels};
 use super::draft::{Draft, Keys, field, free, identifier, keys};
-use anyhow::{Result, bail, ensure};
+use super::types::{self, Choice};
+use anyhow::{Result, bail};
 use eventpact_mapping::is_reserved;
 use eventpact_model::database::{Column, ColumnType, Database, ForeignKey, Table};
 use eventpact_model::diagnostic::quoted;
+use eventpact_model::plan::types::{common, is_comparable};
 use eventpact_model::schema::Type;
 use eventpact_model::syntax::is_identifier;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::{Value, json};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 // A field is easy to add later and hard to take back.
 const MOST_ROOT_COLUMNS: usize = 20;
@@ -20,6 +22,7 @@ const MOST_CHILD_COLUMNS: usize = 8;
 const MOST_JOINS: usize = 4;
 const MOST_LISTS: usize = 3;
 const IN_DOUBT: &str = "whose DDL is not fully understood; `eventpact tables` says why";
+const UNCOMPARED: &str = "whose key has a type that a mapping cannot compare";
 const FOR_SIZE: &str = "to keep the draft small";
 
 struct Proposer<'a> {
@@ -28,6 +31,8 @@ struct Proposer<'a> {
     draft: Draft,
     aliases: HashSet<String>,
     lists: usize,
+    /// The root's columns that are the events' key.
+    key: &'a [String],
 }
 
 /// A record, and the source that fills it.
@@ -36,6 +41,14 @@ struct Record {
     fields: Keys,
     join: Keys,
     select: Keys,
+    /// The field that each of the table's own columns fills.
+    filled: HashMap<String, String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Key,
+    Value { optional: bool },
 }
 
 pub fn draft(
@@ -44,19 +57,7 @@ pub fn draft(
     root: &Table,
     name: Option<&str>,
 ) -> Result<Draft> {
-    ensure!(
-        !root.primary_key.is_empty(),
-        "`{}` has no primary key to be the events' key",
-        root.id()
-    );
-    let mut key = root.columns.iter().filter(|column| root.primary_key.contains(&column.name));
-    if let Some(secret) = key.find(|column| columns.is_secret(root, column)) {
-        bail!(
-            "the primary key of `{}` has `{}`, which looks like a secret, and every event would carry it; write this contract by hand",
-            root.id(),
-            secret.name
-        );
-    }
+    let key = key(columns, root)?;
     let aliases = HashSet::from([root.name.to_lowercase()]);
     let mut proposer = Proposer {
         database,
@@ -64,6 +65,7 @@ pub fn draft(
         draft: Draft::new(name.unwrap_or(&root.name)),
         aliases,
         lists: 0,
+        key,
     };
     let (alias, mut record) = (proposer.sql(&root.name), Record::default());
     proposer.row(root, &alias, None, &mut record);
@@ -77,18 +79,62 @@ pub fn draft(
         }
     }
     let (table, mut draft) = (proposer.table(root), proposer.draft);
-    draft.key = root.primary_key.iter().map(|column| field_name(column)).collect();
-    // SQLite lets a key be null.
-    let nullable = root
-        .columns
-        .iter()
-        .filter(|column| column.nullable && root.primary_key.contains(&column.name));
+    draft.key = key.iter().filter_map(|column| record.filled.get(column).cloned()).collect();
+    // SQLite lets a primary key be null, and every engine a unique one.
+    let nullable =
+        root.columns.iter().filter(|column| column.nullable && key.contains(&column.name));
+    if key != root.primary_key && nullable.clone().next().is_some() {
+        draft.lose(format!("the rows without a value in {}, which is the key", quoted(key)));
+    }
     let present = Vec::from_iter(
         nullable.map(|column| format!("{alias}.{} is not null", sql(database, &column.name))),
     );
     draft.source = Some(keys(json!({"table": table, "where": present.join(" and "), "join": record.join, "select": record.select})).into());
     draft.fields = record.fields;
     Ok(draft)
+}
+
+/// The primary key, or else a unique one, whose columns can be published as a key.
+fn key<'t>(columns: &Columns, root: &'t Table) -> Result<&'t [String]> {
+    let of = |key: &'t [String]| root.columns.iter().filter(move |it| key.contains(&it.name));
+    let objection = |key: &'t [String]| {
+        of(key).find_map(|column| {
+            let why = if columns.is_secret(root, column) {
+                "which looks like a secret, and every event would carry it"
+            } else {
+                types::of_key(column, root.dialect)
+                    .is_none()
+                    .then_some("whose bytes no field of a key can hold")?
+            };
+            Some(format!("has `{}`, {why}", column.name))
+        })
+    };
+    let mut unique = Vec::from_iter(&root.unique_keys);
+    unique.sort_by_key(|key| (of(key).any(|it| it.nullable), key.len()));
+    let keys =
+        Vec::from_iter([&root.primary_key].into_iter().chain(unique).filter(|key| !key.is_empty()));
+    match (
+        keys.iter().find(|key| objection(key).is_none()),
+        keys.first().and_then(|key| objection(key)),
+    ) {
+        (Some(key), _) => Ok(key),
+        (_, Some(why)) => bail!(
+            "the key of `{}` {why}; give it another unique key, or write this contract by hand",
+            root.id()
+        ),
+        _ => bail!("`{}` has no primary or unique key to be the events' key", root.id()),
+    }
+}
+
+/// Whether a mapping can compare the columns of a foreign key with those that they refer to.
+fn can_join(from: &Table, key: &ForeignKey, to: &Table) -> bool {
+    let meets = |(own, other): (&String, &String)| {
+        common(&from.column(own, true)?.ty, &to.column(other, true)?.ty).filter(|ty| {
+            is_comparable(ty) && !matches!(ty, ColumnType::Float32 | ColumnType::Float64)
+        })
+    };
+    key.columns.len() == key.references.len()
+        && key.columns.iter().zip(&key.references).all(|it| meets(it).is_some())
 }
 
 fn field_name(name: &str) -> String {
@@ -139,7 +185,7 @@ impl Proposer<'_> {
             .iter()
             .filter(|it| parent.is_none_or(|key| !key.columns.contains(&it.name)))
         {
-            let is_key = parent.is_none() && table.primary_key.contains(&column.name);
+            let is_key = parent.is_none() && self.key.contains(&column.name);
             let name = field_name(&column.name);
             if !is_key && self.is_withheld(table, column) {
                 continue;
@@ -147,10 +193,16 @@ impl Proposer<'_> {
                 prose.push(&column.name);
             } else if !is_key && kept.len() >= most {
                 surplus.push(&column.name);
-            } else if let Some(own) =
-                self.column(table, column, alias, &name, column.nullable && !is_key, record)
-            {
+            } else if let Some(own) = self.column(
+                table,
+                column,
+                alias,
+                &name,
+                if is_key { Use::Key } else { Use::Value { optional: column.nullable } },
+                record,
+            ) {
                 kept.push(&column.name);
+                record.filled.insert(column.name.clone(), own.clone());
                 // A field takes the column of its name by itself.
                 let is_cast =
                     record.select[&own].as_str().is_some_and(|sql| sql.starts_with("cast("));
@@ -204,6 +256,8 @@ impl Proposer<'_> {
             Some(IN_DOUBT)
         } else if labels.is_empty() || !is_unique {
             Some("which has no name to show")
+        } else if !can_join(table, key, other) {
+            Some(UNCOMPARED)
         } else {
             (record.join.len() == MOST_JOINS).then_some(FOR_SIZE)
         };
@@ -232,7 +286,14 @@ impl Proposer<'_> {
             let name = Some(field_name(&label.name))
                 .filter(|name| name.starts_with(&stem))
                 .unwrap_or(format!("{stem}_{}", field_name(&label.name)));
-            self.column(other, label, &own, &name, optional || label.nullable, record);
+            self.column(
+                other,
+                label,
+                &own,
+                &name,
+                Use::Value { optional: optional || label.nullable },
+                record,
+            );
         }
     }
 
@@ -243,11 +304,13 @@ impl Proposer<'_> {
         column: &Column,
         alias: &str,
         name: &str,
-        optional: bool,
+        role: Use,
         record: &mut Record,
     ) -> Option<String> {
-        let mut value = format!("{alias}.{}", self.sql(&column.name));
-        let ty = match &column.ty {
+        let value = format!("{alias}.{}", self.sql(&column.name));
+        let is_id = table.primary_key.contains(&column.name)
+            || table.foreign_keys.iter().any(|key| key.columns.contains(&column.name));
+        let choice = match &column.ty {
             ColumnType::Enum { labels, .. } if labels.iter().all(|label| is_identifier(label)) => {
                 let (ty, unknown) =
                     (self.draft.type_name(&name.to_upper_camel_case()), "UNKNOWN".to_owned());
@@ -257,23 +320,24 @@ impl Proposer<'_> {
                     ty.clone(),
                     json!({"symbols": symbols.cloned().collect::<Value>(), "default": unknown}),
                 );
-                Some(Type::Named(ty))
+                Some(Choice::plain(Type::Named(ty)))
             }
-            ColumnType::Enum { .. } | ColumnType::Json => {
-                value = format!("cast({value} as text)");
-                Some(Type::String)
-            }
-            ty => exact(ty),
+            _ if role == Use::Key => types::of_key(column, table.dialect),
+            _ => (types::of_id(column, table.dialect).filter(|_| is_id))
+                .or_else(|| types::of_value(column, table.dialect)),
         };
-        let Some(ty) = ty else {
-            self.draft.lose(format!(
-                "`{}.{}`: no type holds every `{}`; add it with a cast",
-                table.id(),
-                column.name,
-                column.declared
-            ));
+        let place = format!("`{}.{}`", table.id(), column.name);
+        let Some(choice) = choice else {
+            let remedy = types::remedy(column, &value);
+            self.draft
+                .lose(format!("{place}: no type holds every `{}`; {remedy}", column.declared));
             return None;
         };
+        if let Some(loss) = choice.loss {
+            self.draft.lose(format!("in {place}, {loss}"));
+        }
+        let (value, ty) = (choice.value(&value), choice.ty);
+        let optional = role == Use::Value { optional: true };
         let is_personal = self.columns.mark(table, column) == Mark::Personal;
         let own = free(name, |name| record.fields.contains_key(name));
         record.fields.insert(
@@ -290,6 +354,9 @@ impl Proposer<'_> {
     fn child(&mut self, child: &Table, key: &ForeignKey, parent: &str, outer: &mut Record) {
         let in_doubt = self.database.unsupported_on(child).next().map(|_| IN_DOUBT);
         let too_many = (self.lists == MOST_LISTS).then_some(FOR_SIZE);
+        let is_apart =
+            self.database.by_id(&key.table).is_none_or(|root| !can_join(child, key, root));
+        let in_doubt = in_doubt.or(is_apart.then_some(UNCOMPARED));
         if let Some(why) = children::objection(child, key).or(in_doubt).or(too_many) {
             return self.draft.lose(format!("`{}`, {why}", child.id()));
         }
@@ -320,32 +387,4 @@ impl Proposer<'_> {
         });
         outer.select.insert(name, keys(source).into());
     }
-}
-
-/// The type that holds every value of a column.
-fn exact(ty: &ColumnType) -> Option<Type> {
-    Some(match *ty {
-        ColumnType::Bool => Type::Bool,
-        ColumnType::Integer { bits, signed } => match bits + u8::from(!signed) {
-            ..=32 => Type::Int32,
-            33..=64 => Type::Int64,
-            _ => Type::Decimal { precision: 20, scale: 0 },
-        },
-        ColumnType::Float32 => Type::Float32,
-        ColumnType::Float64 => Type::Float64,
-        ColumnType::Decimal(Some((precision, scale))) => {
-            format!("decimal({precision}, {scale})").parse().ok()?
-        }
-        ColumnType::Text { .. } => Type::String,
-        ColumnType::Bytes { .. } => Type::Bytes,
-        ColumnType::Uuid => Type::Uuid,
-        ColumnType::Date => Type::Date,
-        ColumnType::Time { .. } => Type::Time,
-        ColumnType::Timestamp { instant: true, .. } => Type::Timestamp,
-        ColumnType::Timestamp { instant: false, .. } => Type::LocalTimestamp,
-        ColumnType::Array(ref element) if !matches!(**element, ColumnType::Array(_)) => {
-            Type::List(exact(element)?.into())
-        }
-        _ => return None,
-    })
 }

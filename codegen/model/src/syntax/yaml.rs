@@ -3,7 +3,7 @@
 //! It reads the parser's events, not serde's data model, which would turn `NO` into false and stop at the first error.
 
 use super::Text;
-use crate::diagnostic::{Diagnostic, Diagnostics, SourceFile, Span, Spanned};
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity, SourceFile, Span, Spanned};
 use granit_parser::{self as parser, Event, Parser, ScalarStyle, ScanError, StrInput};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -52,9 +52,13 @@ pub fn parse(file: &Arc<SourceFile>, diagnostics: &mut Diagnostics) -> Option<No
         events: Parser::new_from_str(&file.text),
         anchors: HashMap::new(),
         size: Size::default(),
+        odd_blanks: Vec::new(),
         diagnostics,
     };
-    builder.document().map_err(|failure| builder.diagnostics.push(*failure)).ok()
+    let root = builder.document().map_err(|failure| builder.diagnostics.push(*failure)).ok()?;
+    let warning = |place| odd_blank(file, place, Severity::Warning);
+    builder.diagnostics.extend(builder.odd_blanks.into_iter().map(warning));
+    Some(root)
 }
 
 type Built<T> = Result<T, Box<Diagnostic>>;
@@ -72,6 +76,8 @@ struct Builder<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, (Node, Size)>,
     size: Size,
+    /// Their places. A syntax error names its own.
+    odd_blanks: Vec<usize>,
     diagnostics: &'a mut Diagnostics,
 }
 
@@ -151,14 +157,8 @@ impl<'a> Builder<'a> {
                 "YAML is indented with spaces only",
             );
         }
-        // Web pages and word processors leave these.
-        let odd = |(at, blank): &(usize, char)| {
-            blank.is_whitespace() && !blank.is_ascii() && line[..*at].ends_with(':')
-        };
-        if let Some((column, blank)) = line.char_indices().find(odd) {
-            let message = format!("this colon is followed by the blank U+{:04X}", blank as u32);
-            let at = self.file.span(start + column..start + column + 1);
-            return invalid(message, &at, "type a plain space");
+        if let Some(place) = blank_behind(text, offset) {
+            return odd_blank(self.file, place, Severity::Error).into();
         }
         if line.starts_with("```") {
             return invalid(
@@ -186,6 +186,11 @@ impl<'a> Builder<'a> {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 self.size.bytes += value.len();
                 let plain = style.is_plain() && tag.is_none();
+                // This is valid YAML, but not what it looks like.
+                let odd = Some(span.range())
+                    .filter(|_| plain)
+                    .and_then(|it| blank_in_syntax(&self.file.text, it));
+                self.odd_blanks.extend(odd);
                 // The parser writes a value that is left out as `~`.
                 let text = if matches!(style, ScalarStyle::Plain { implicit: true, .. }) {
                     String::new()
@@ -325,6 +330,53 @@ fn merged(node: &Node) -> Built<Vec<&(Text, Node)>> {
             Err(invalid("`<<` merges maps only", &node.span, "write `<<: *anchor`"))
         }
     }
+}
+
+/// Web pages and word processors leave these. To YAML they are letters.
+fn is_odd_blank(c: char) -> bool {
+    (c.is_whitespace() && !c.is_ascii()) || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}')
+}
+
+fn odd_blank(file: &Arc<SourceFile>, place: usize, severity: Severity) -> Diagnostic {
+    let blank = file.text[place..].chars().next().unwrap_or_default();
+    let name = if blank == '\u{a0}' { "no-break space" } else { "blank" };
+    let message =
+        format!("this is the {name} U+{:04X}, which YAML does not take for a space", blank as u32);
+    Diagnostic::new(severity, "invalid-yaml", message)
+        .at(&file.span(place..place + blank.len_utf8()))
+        .help("type a plain space, here and wherever else the text was pasted")
+}
+
+/// The place of an odd blank that causes the syntax error at `offset`, which is often on a later line. It is the last
+/// one from which on plain spaces get the parser past that line.
+fn blank_behind(text: &str, offset: usize) -> Option<usize> {
+    let line_of =
+        |text: &str, at: usize| text.bytes().take(at).filter(|byte| *byte == b'\n').count();
+    let line = line_of(text, offset);
+    let end = text.split_inclusive('\n').take(line + 1).map(str::len).sum();
+    let is_cause = |place: &usize| {
+        let mended = text[..*place].to_owned() + &text[*place..].replace(is_odd_blank, " ");
+        let mut parser = Parser::new_from_str(&mended);
+        let error = std::iter::from_fn(|| parser.next_event()).find_map(Result::err);
+        error.is_none_or(|it| line_of(&mended, it.marker().byte_offset().unwrap_or(0)) > line)
+    };
+    let places = text[..end].match_indices(is_odd_blank).map(|(place, _)| place);
+    places.clone().rev().take(8).chain(places.take(1)).find(is_cause)
+}
+
+/// The place of an odd blank at either end of a plain scalar, or after the `-` or the `key:` with which it starts a line.
+fn blank_in_syntax(text: &str, scalar: std::ops::Range<usize>) -> Option<usize> {
+    let own = text.get(scalar.clone()).filter(|own| !own.is_ascii())?;
+    let (place, blank) = own.match_indices(is_odd_blank).next()?;
+    let starts_line = text[..scalar.start]
+        .trim_end_matches([' ', '-'])
+        .chars()
+        .last()
+        .is_none_or(|c| "\n\r{,".contains(c));
+    let before = &own[..place];
+    let is_syntax = before == "-" || before.strip_suffix(':').is_some_and(super::is_identifier);
+    let ends_word = place + blank.len() == own.len() && !before.contains(' ');
+    (before.is_empty() || ends_word || (starts_line && is_syntax)).then_some(scalar.start + place)
 }
 
 /// The first line that git wrote to mark a conflict.

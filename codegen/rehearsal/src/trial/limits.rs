@@ -98,11 +98,15 @@ impl Search {
         let message = trial.discreet(&failure.refusal.message, has_own_rows);
         let on_rows = Outcome::not_rehearsed(
             format!("the migration fails on the made-up rows: {message}"),
-            format!("add a constraint that says what the rows are like, or such rows to {SEEDS_FILE}"),
+            format!(
+                "add a constraint that says what the rows are like, or such rows to {SEEDS_FILE}"
+            ),
         );
         let mut needs_rows = false;
         for candidates in tiers.into_iter().chain([tables.clone()]).filter(|it| !it.is_empty()) {
-            if self.attempts < MOST_ATTEMPTS && self.passes(trial, server, failure.step, &candidates).await? {
+            if self.attempts < MOST_ATTEMPTS
+                && self.passes(trial, server, failure.step, &candidates).await?
+            {
                 let fewest = self.fewest(trial, server, failure.step, candidates).await?;
                 if matches!(fewest[..], [Trait::Rows(_), ..]) {
                     self.emptied = Some(on_rows.at(&step.at));
@@ -113,7 +117,8 @@ impl Search {
             needs_rows = needs_rows || self.passes(trial, server, failure.step, &tables).await?;
             if !needs_rows {
                 let why = format!("the migration fails: {message}");
-                return Err(Outcome::not_rehearsed(why, "correct the statement, or what it needs").at(&step.at));
+                return Err(Outcome::not_rehearsed(why, "correct the statement, or what it needs")
+                    .at(&step.at));
             }
         }
         Err(on_rows.at(&step.at))

@@ -1,71 +1,53 @@
 //! Imports a `.proto` file as a contract that reads and writes the same bytes.
 
+mod editions;
+mod files;
+mod options;
+
+pub use files::Imports;
+
 use super::draft::{Draft, Keys, field, keys};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
+use eventpact_model::diagnostic::quoted;
 use eventpact_model::schema::Type;
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 use prost_reflect::{EnumDescriptor, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor};
-use protox::file::{
-    ChainFileResolver, File, FileResolver, GoogleFileResolver, IncludeFileResolver,
-};
 use serde_json::{Value, json};
 use std::collections::HashMap;
-use std::path::PathBuf;
 
-const MAIN: &str = "the schema";
 /// A longer reserved range is listed, and not written out.
 const MAX_RANGE: u32 = 200;
 const MAX_DEPTH: usize = 64;
 
-struct Text(String);
-
-impl FileResolver for Text {
-    fn open_file(&self, name: &str) -> Result<File, protox::Error> {
-        if name == MAIN {
-            File::from_source(name, &self.0)
-        } else {
-            Err(protox::Error::file_not_found(name))
-        }
-    }
-}
-
-struct Importer {
+struct Importer<'a> {
     draft: Draft,
     package: String,
     /// The contract's names, by full name.
     named: HashMap<String, String>,
     depth: usize,
+    /// The fields of the event that are its key.
+    key: &'a [String],
 }
 
 pub fn draft(
-    text: &str,
-    folders: Vec<PathBuf>,
+    file: &FileDescriptor,
     message: Option<&str>,
     name: Option<&str>,
+    key: &[String],
 ) -> Result<Draft> {
-    // The parser recurses. Braces in comments count too, which only a file near the limit would notice.
-    let mut depth = 0;
-    for brace in text.chars().filter(|c| "{}".contains(*c)) {
-        depth = if brace == '{' { depth + 1 } else { usize::saturating_sub(depth, 1) };
-        anyhow::ensure!(depth <= MAX_DEPTH, "it is past the limit of {MAX_DEPTH} levels of braces");
-    }
-    let mut files = ChainFileResolver::new();
-    files.add(Text(text.into()));
-    files.add(GoogleFileResolver::new());
-    folders.into_iter().for_each(|folder| files.add(IncludeFileResolver::new(folder)));
-    let mut compiler = protox::Compiler::with_file_resolver(files);
-    // Only the debug form has the line.
-    compiler.include_source_info(true).open_file(MAIN).map_err(|error| anyhow!("{error:?}"))?;
-    let file = compiler.descriptor_pool().get_file_by_name(MAIN).context("it was not read")?;
-    let mut messages = file.messages().enumerate();
-    let found = messages
-        .find(|(_, it)| message.is_none_or(|wanted| [it.name(), it.full_name()].contains(&wanted)));
-    let (place, root) =
-        found.with_context(|| format!("it has no message {}", message.unwrap_or("at all")))?;
+    let pool = file.parent_pool();
+    let nested = pool.all_messages().filter(|it| it.parent_file() == *file && !it.is_map_entry());
+    let is_wanted = |it: &MessageDescriptor| {
+        message.is_none_or(|wanted| format!(".{}", it.full_name()).ends_with(&format!(".{wanted}")))
+    };
+    let root = file.messages().chain(nested).find(is_wanted);
+    let root =
+        root.with_context(|| format!("it has no message {}", message.unwrap_or("at all")))?;
 
     let draft = Draft::new(name.unwrap_or(root.name()));
     let named = HashMap::from([(root.full_name().to_owned(), draft.record())]);
-    let mut importer = Importer { draft, package: file.package_name().into(), named, depth: 0 };
+    let mut importer =
+        Importer { draft, package: file.package_name().into(), named, depth: 0, key };
     let mut definition = importer.message(&root, root.name())?;
     let mut draft = importer.draft;
     draft.fields = definition
@@ -74,7 +56,7 @@ pub fn draft(
         .unwrap_or_default();
     draft.settings = definition;
     draft.settings.insert("format".into(), json!("protobuf"));
-    if place > 0 {
+    if file.messages().next().as_ref() != Some(&root) {
         draft.lose(format!("the place of `{}` in its file. It becomes the first message, and `confluent` framing names a message by its place, so such events of earlier writers are refused", root.name()));
     }
     for unused in file.messages().filter(|it| !importer.named.contains_key(it.full_name())) {
@@ -85,6 +67,12 @@ pub fn draft(
         ));
     }
     Ok(draft)
+}
+
+/// A message between two markers, with no length before it.
+fn is_group(field: &FieldDescriptor) -> bool {
+    let is_message = field.kind().as_message().is_some() && !field.is_map();
+    field.is_group() || (is_message && options::has_feature(field, "message_encoding", "DELIMITED"))
 }
 
 fn comment(file: &FileDescriptor, path: &[i32]) -> Option<String> {
@@ -99,7 +87,7 @@ fn comment(file: &FileDescriptor, path: &[i32]) -> Option<String> {
     Some(Vec::from_iter(text.trim().lines().map(str::trim)).join("\n"))
 }
 
-impl Importer {
+impl Importer<'_> {
     fn wire_name(&self, name: &str) -> String {
         format!("{}.{name}", self.package).trim_start_matches('.').into()
     }
@@ -136,16 +124,28 @@ impl Importer {
         Ok(Type::Named(name))
     }
 
-    fn reserved(&mut self, owner: &str, ranges: impl Iterator<Item = (i64, i64)>) -> Keys {
+    /// A `.proto` reserves names and numbers apart, and a contract in pairs. Which goes with which makes no difference.
+    fn reserved<'n>(
+        &mut self,
+        owner: &str,
+        ranges: impl Iterator<Item = (i64, i64)>,
+        mut names: impl Iterator<Item = &'n str>,
+    ) -> Keys {
         let mut reserved = Keys::new();
         for (first, last) in ranges {
             if first < 1 || last - first >= MAX_RANGE.into() {
                 self.draft.lose(format!("the reserved range {first} to {last} of `{owner}`"));
-            } else {
-                reserved.extend(
-                    (first..=last).map(|number| (format!("removed_{number}"), json!(number))),
-                );
+                continue;
             }
+            for number in first..=last {
+                let name = names.next().map_or(format!("removed_{number}"), String::from);
+                reserved.insert(name, json!(number));
+            }
+        }
+        for name in names {
+            self.draft.lose(format!(
+                "the reserved name `{name}` of `{owner}`, for which no number is reserved"
+            ));
         }
         reserved
     }
@@ -155,19 +155,27 @@ impl Importer {
         let mut reserved = self.reserved(
             name,
             message.reserved_ranges().map(|range| (range.start.into(), i64::from(range.end) - 1)),
+            message.reserved_names(),
         );
         for oneof in message.oneofs().filter(|oneof| !oneof.is_synthetic()) {
             self.draft.lose(format!("the oneof `{}`. Its members are optional fields, of which a writer must set at most one", oneof.full_name()));
         }
+        for extension in message.extensions() {
+            self.draft.lose(format!(
+                "the extension `{}`. Its number is reserved, and readers skip it",
+                extension.full_name()
+            ));
+            reserved.insert(format!("removed_{}", extension.number()), json!(extension.number()));
+        }
         for own in message.fields() {
             let place = own.full_name();
             let Some(ty) = self.field(&own)? else {
-                let kind = own
-                    .field_descriptor_proto()
-                    .r#type()
-                    .as_str_name()
-                    .trim_start_matches("TYPE_")
-                    .to_lowercase();
+                let kind = own.field_descriptor_proto().r#type().as_str_name();
+                let kind = if is_group(&own) {
+                    "group".into()
+                } else {
+                    kind.trim_start_matches("TYPE_").to_lowercase()
+                };
                 self.draft.lose(format!("the field `{place}`: no type has the bytes of its `{kind}`. Its number is reserved, and readers skip it"));
                 reserved.insert(own.name().into(), json!(own.number()));
                 continue;
@@ -176,28 +184,56 @@ impl Importer {
                 self.draft
                     .lose(format!("the spelling of `{place}`, which the .proto has in snake case"));
             }
-            if own.is_required() || own.field_descriptor_proto().default_value.is_some() {
-                self.draft
-                    .lose(format!("`required` or the default of `{place}`, which is now optional"));
+            let ty = self.presence(&own, ty);
+            let (limits, lost) = options::limits(&own, &ty);
+            if !lost.is_empty() {
+                self.draft.lose(format!("the validation of `{place}` by {}", quoted(lost)));
             }
-            let is_unsigned = own.kind() == Kind::Uint32 && !own.is_list();
-            let is_deprecated = own
-                .field_descriptor_proto()
-                .options
-                .as_ref()
-                .is_some_and(|options| options.deprecated());
-            let details = json!({
-                "number": own.number(),
-                "min": is_unsigned.then_some(0),
-                "max": is_unsigned.then_some(u32::MAX),
-                "deprecated": is_deprecated.then_some(true),
+            let mut details = keys(
+                json!({"number": own.number(), "default": options::default(&own).filter(|_| !ty.is_optional())}),
+            );
+            details.retain(|_, value| !value.is_null());
+            details.extend(limits);
+            details.extend(keys(json!({
+                "pii": options::flag(&own, "debug_redact").then_some(true),
+                "deprecated": options::flag(&own, "deprecated").then_some(true),
                 "description": comment(&file, own.path()),
-            });
-            fields.insert(own.name().into(), field(&ty, details));
+            })));
+            fields.insert(own.name().into(), field(&ty, details.into()));
         }
         Ok(keys(
             json!({"description": comment(&file, message.path()), "wire_name": self.wire_name(name), "reserved": reserved, "fields": fields}),
         ))
+    }
+
+    /// Makes a field optional where its readers can tell an absent value from all others.
+    fn presence(&mut self, field: &FieldDescriptor, ty: Type) -> Type {
+        let (place, is_message) = (field.full_name(), field.kind().as_message().is_some());
+        let is_required =
+            field.is_required() || options::has_feature(field, "field_presence", "LEGACY_REQUIRED");
+        let is_implicit = options::has_feature(field, "field_presence", "IMPLICIT")
+            && !is_message
+            && field.containing_oneof().is_none();
+        // A contract always writes a required record, and a scalar that has a default.
+        let is_written = options::default(field).is_some() && field.containing_oneof().is_none();
+        // A message that is still being defined would always hold itself.
+        let is_whole =
+            is_message && ty.named().is_none_or(|name| self.draft.types.contains_key(name));
+        if !field.supports_presence() || is_implicit || is_written || (is_required && is_whole) {
+            return ty;
+        }
+        if self.depth == 0 && self.key.iter().any(|name| name == field.name()) {
+            self.draft.lose(format!("the presence of `{place}`, since a key is never null. Zero or empty text is not written"));
+            return ty;
+        }
+        if is_required {
+            self.draft.lose(format!("that `{place}` is `required`. It is optional, so that a zero is written too; never leave it null"));
+        }
+        if options::has_default(field) {
+            self.draft
+                .lose(format!("the default of `{place}`, which is now null where it is absent"));
+        }
+        ty.optional()
     }
 
     /// `None` where no type has its bytes.
@@ -213,22 +249,26 @@ impl Importer {
                 field.full_name()
             ));
         }
-        Ok(self.value(field)?.map(|ty| match () {
-            () if field.is_list() || field.is_map() => Type::List(ty.into()),
-            () if field.supports_presence() => ty.optional(),
-            () => ty,
-        }))
+        let is_repeated = field.is_list() || field.is_map();
+        let ty = if is_group(field) { None } else { self.value(field)? };
+        Ok(ty.map(|ty| if is_repeated { Type::List(ty.into()) } else { ty }))
     }
 
     fn value(&mut self, field: &FieldDescriptor) -> Result<Option<Type>> {
         Ok(Some(match field.kind() {
-            _ if field.is_group() => return Ok(None),
             Kind::Bool => Type::Bool,
             Kind::Int32 => Type::Int32,
             Kind::Int64 => Type::Int64,
             Kind::Uint32 => {
                 self.draft.lose(format!(
                     "the `uint32` of `{}`, which is now an `int64` with the same bytes",
+                    field.full_name()
+                ));
+                Type::Int64
+            }
+            Kind::Uint64 => {
+                self.draft.lose(format!(
+                    "the `uint64` of `{}`, which is now an `int64` with the same bytes. From 2^63 on, a value reads as negative",
                     field.full_name()
                 ));
                 Type::Int64
@@ -246,6 +286,13 @@ impl Importer {
             }
             Kind::Enum(own) if own.values().all(|value| (0..1 << 29).contains(&value.number())) => {
                 self.named(own.full_name(), |this, name| Ok(this.enumeration(&own, name)))?
+            }
+            Kind::Enum(own) => {
+                self.draft.lose(format!(
+                    "the names of the values of `{}`, whose numbers no enum can have. It is an `int32` with the same bytes",
+                    own.full_name()
+                ));
+                Type::Int32
             }
             _ => return Ok(None),
         }))
@@ -283,7 +330,7 @@ impl Importer {
             "symbols": numbers.keys().cloned().collect::<Value>(),
             "default": numbers.iter().find(|(_, number)| **number == 0).map(|(symbol, _)| symbol),
             "numbers": numbers,
-            "reserved": self.reserved(name, own.reserved_ranges().map(|range| ((*range.start()).into(), (*range.end()).into()))),
+            "reserved": self.reserved(name, own.reserved_ranges().map(|range| ((*range.start()).into(), (*range.end()).into())), own.reserved_names().map(|name| name.strip_prefix(&prefix).filter(|rest| rest.starts_with(char::is_alphabetic)).unwrap_or(name))),
         }))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The tools look for their markers line by line and know nothing of SQL's quotes, so the parts are cut in the same way.
 
+mod ef_core;
 mod liquibase;
 mod markers;
 
@@ -70,7 +71,7 @@ impl Script {
     pub(super) fn parts(&self, dialect: Dialect) -> Vec<Part> {
         let text = &self.file.text;
         let mut parts = match self.tool {
-            None => vec![Part::new(0..text.len())],
+            None => ef_core::unwrapped(text, dialect),
             Some(Tool::Liquibase) => liquibase::changesets(text, dialect),
             Some(tool) => tool.sections(text),
         };

@@ -11,7 +11,7 @@ const FEW: f64 = 20.0;
 const MANY: f64 = 1000.0;
 /// From this many keys, one change holds its transaction for a noticeable time.
 pub(crate) const WIDE_FAN_OUT: f64 = 10_000.0;
-/// Beyond this many rows, reading them for an event costs a writer more than the rest of its commit.
+/// Beyond this many rows, reading them for an event is a large part of a small commit.
 pub(crate) const MANY_READS: f64 = 1000.0;
 /// From this many bytes, a part dominates what every consumer must read.
 pub(crate) const LARGE_BYTES: f64 = 16_384.0;

@@ -2,6 +2,7 @@
 
 mod cases;
 mod corpus;
+mod differential;
 mod mutations;
 mod on_postgres;
 mod plans;

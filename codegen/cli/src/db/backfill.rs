@@ -29,6 +29,13 @@ pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -
     let mut results = Vec::new();
     for installed in session.mapped(arguments.contract.as_deref()).await? {
         let contract = &installed.contract;
+        // Its consumers would take a whole history for new events.
+        if arguments.resend && arguments.contract.is_none() && session.is_append_only(&installed) {
+            anstream::eprintln!(
+                "{contract}: skipped, as it is append-only; name it to repeat the event of every row"
+            );
+            continue;
+        }
         let mut backfill =
             Backfill::new(outbox, contract, arguments.resend, arguments.restart).await?;
         if backfill.resumed {

@@ -5,6 +5,7 @@ use super::session::Session;
 use crate::invocation::{Outcome, find};
 use anyhow::{Context, anyhow};
 use eventpact_model::resolve::{Entry, Model};
+use eventpact_model::schema::Stream;
 use eventpact_outbox::operations::{Installed, OLD_LAYOUT, Quarantine, Quarantined, Sweep};
 
 /// What to do, if a contract's keys wait for a registry id. An application's own events need not pass through the outbox.
@@ -48,6 +49,12 @@ impl Session<'_> {
         let marked = installed.stamp.as_ref().is_none_or(|stamp| stamp.pii_key)
             || self.model.find(&installed.contract).is_ok_and(|entry| entry.contract.has_pii_key());
         if marked && !show_pii { HIDDEN.into() } else { key }
+    }
+
+    pub fn is_append_only(&self, installed: &Installed) -> bool {
+        self.model
+            .find(&installed.contract)
+            .is_ok_and(|it| it.contract.stream == Stream::AppendOnly)
     }
 
     /// The contract that the user names, or else all that are filled from tables.

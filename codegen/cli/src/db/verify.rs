@@ -32,6 +32,9 @@ struct Comparison {
     pending: u64,
     #[serde(skip)]
     unexplained: bool,
+    /// Only whether each row has had its event is compared.
+    #[serde(skip)]
+    append_only: bool,
     quarantined: u64,
     keys: Vec<Drifted>,
 }
@@ -83,7 +86,8 @@ async fn compare(
 ) -> Outcome<Comparison> {
     let (contract, batch) = (&*installed.contract, arguments.batch.size);
     let mut progress = Progress::new(contract, "rows", session.outbox.count_rows(contract)).await?;
-    let mut total = Comparison { contract: contract.into(), ..Comparison::default() };
+    let append_only = session.is_append_only(installed);
+    let mut total = Comparison { contract: contract.into(), append_only, ..Comparison::default() };
     let mut verify = Verify::new(session.outbox, contract);
     while let Some(chunk) = verify.advance(batch).await? {
         for (key, drift) in chunk.drift {
@@ -122,6 +126,12 @@ impl std::fmt::Display for Comparison {
         }
         if drifted > NAMED as u64 {
             writeln!(f, "  and {} more", drifted - NAMED as u64)?;
+        }
+        if self.append_only {
+            writeln!(
+                f,
+                "  not judged: the values, since an update makes no event on an append-only stream"
+            )?;
         }
         if *pending > 0 {
             writeln!(

@@ -5,6 +5,7 @@
 
 use super::{Engine, Marks, of_row};
 use crate::edges::{Edges, column};
+use crate::outbox::inserts;
 use eventpact_model::database::{Column, Table};
 use eventpact_model::format::digest;
 use eventpact_model::plan::{Canonical, Mapping, Relation};
@@ -18,6 +19,8 @@ pub struct Watch<'a> {
     pub columns: Vec<&'a Column>,
     /// A change to any other column cannot affect an event.
     pub reads: Vec<&'a Column>,
+    /// For an append-only stream, the columns that are kept of an inserted row. Its other marks only say which rows exist.
+    pub image: Option<Vec<&'a Column>>,
 }
 
 impl Watch<'_> {
@@ -37,6 +40,12 @@ pub fn watches<'a>(mappings: impl IntoIterator<Item = &'a Mapping>) -> Vec<Watch
             let marked = edges.target(relation).columns;
             let columns: Vec<&Column> = marked.iter().map(|c| column(relation, &c.name)).collect();
             let (contract, route) = (mapping.contract.to_string(), route(&edges, relation));
+            if mapping.append_only {
+                let (table, reads, image) =
+                    (&relation.table, columns.clone(), Some(inserts::kept(mapping)));
+                watches.push(Watch { table, contract, route, columns, reads, image });
+                break;
+            }
             let same = |other: &Watch| {
                 (&other.contract, &other.route, &other.table.name)
                     == (&contract, &route, &relation.table.name)
@@ -44,7 +53,7 @@ pub fn watches<'a>(mappings: impl IntoIterator<Item = &'a Mapping>) -> Vec<Watch
             };
             let place = watches.iter().position(same).unwrap_or_else(|| {
                 let (table, reads) = (&relation.table, columns.clone());
-                watches.push(Watch { table, contract, route, columns, reads });
+                watches.push(Watch { table, contract, route, columns, reads, image: None });
                 watches.len() - 1
             });
             let reads = &mut watches[place].reads;

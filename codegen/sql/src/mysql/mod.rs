@@ -47,6 +47,10 @@ impl Scripts for Mysql {
         sql + ";"
     }
 
+    fn concat(&self, texts: &[String]) -> String {
+        format!("concat({})", texts.join(", "))
+    }
+
     fn untriggered<'a>(&self, database: &'a Database, watches: &'a [Watch<'a>]) -> Untriggered<'a> {
         let cascades = Cascades::new(database, watches);
         Box::new(move |table, event| match event {

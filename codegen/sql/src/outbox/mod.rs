@@ -1,6 +1,7 @@
 //! `sql/install.sql` and `sql/uninstall.sql`, and what the outboxes of all engines have in common.
 
 pub(crate) mod bodies;
+pub(crate) mod inserts;
 pub mod losses;
 pub(crate) mod revisions;
 mod stamp;

@@ -42,6 +42,10 @@ impl Scripts for Sqlite {
         format!(";{sql}")
     }
 
+    fn concat(&self, texts: &[String]) -> String {
+        texts.join(" || ")
+    }
+
     fn untriggered<'a>(&self, _: &'a Database, watches: &'a [Watch<'a>]) -> Untriggered<'a> {
         Box::new(move |table, event| {
             let own = watches.iter().filter(|watch| watch.table.id() == table.id());

@@ -5,7 +5,7 @@
 use super::installed::{self, Contract, Installation};
 use super::reading::{Reader, Target};
 use super::session::{Access, Engine, Session, blob};
-use super::{Error, Result, catalog, marks, queue, routes};
+use super::{Error, Result, catalog, inserts, marks, queue, routes};
 use crate::database::Database;
 use std::collections::{HashMap, HashSet};
 
@@ -151,6 +151,13 @@ pub async fn verify(
     let (mut session, contract) = snapshot(database, name).await?;
     let Chunk { targets, rows, resume } = next(&mut session, &contract, after, batch).await?;
     let mut verified = Verified { resume, rows, ..Verified::default() };
+    if let Some(stream) = inserts::Stream::of(&contract) {
+        if rows > 0 {
+            stream.verify(&mut session, targets, &mut verified).await?;
+        }
+        session.commit().await?;
+        return Ok(verified);
+    }
     let mut reader = Reader::new(&contract, targets);
     while let Some(readings) = reader.next(&mut session).await? {
         // A published key that still has a row is compared among the rows.

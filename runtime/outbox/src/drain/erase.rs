@@ -1,6 +1,6 @@
 //! Removes what deleted rows have left behind: their claim-check bodies, and their keys where those are marked `pii`.
 
-use super::installed::Installation;
+use super::installed::{Contract, Installation};
 use super::session::{Access, Row, Session, blob};
 use super::{Error, Result};
 use crate::database::Database;
@@ -77,7 +77,10 @@ pub async fn erase(
         session.delete("claim_bodies", &of_key, "uri", &[engine.text(&body[1].string())]).await?;
         erased.bodies += 1;
     }
-    let keys = rows.iter().filter(|row| what.retired || what.keys && row[1].number() == Some(1));
+    // An append-only stream has no delete to send again.
+    let is_needless = what.keys
+        || Contract::find(&mut session, name).await?.is_some_and(|it| it.inserts.is_some());
+    let keys = rows.iter().filter(|row| what.retired || is_needless && row[1].number() == Some(1));
     let keys = Vec::from_iter(keys.map(|row| blob(&hash(row))));
     session.delete("state", &own, "key_hash", &keys).await?;
     erased.keys = keys.len() as u64;

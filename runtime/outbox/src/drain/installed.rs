@@ -1,6 +1,7 @@
 //! The installation and its contracts as a drain reads them, anew in each transaction, since an install may come between.
 
 use super::epochs::{self, Epoch};
+use super::inserts::Inserts;
 use super::plan::Plan;
 use super::session::{Engine, Session};
 use super::{Error, Result};
@@ -107,6 +108,8 @@ pub struct Contract {
     pub key_id: Option<u32>,
     pub bound: bool,
     pub plan: Plan,
+    /// Only an append-only stream has this.
+    pub inserts: Option<Box<Inserts>>,
     pub epochs: Vec<Epoch>,
 }
 
@@ -124,6 +127,24 @@ pub fn with_ids(prefix: &str) -> String {
 }
 
 impl Contract {
+    /// One that is not installed, and only computes values.
+    pub fn bare(engine: Engine, plan: Plan) -> Self {
+        Self {
+            engine,
+            plan,
+            name: String::new(),
+            own: String::new(),
+            topic: String::new(),
+            claim_uri: String::new(),
+            value_schema: None,
+            value_id: None,
+            key_id: None,
+            bound: false,
+            inserts: None,
+            epochs: Vec::new(),
+        }
+    }
+
     pub async fn read(session: &mut Session, name: &str) -> Result<Self> {
         Self::find(session, name).await?.ok_or_else(|| {
             Error::refused(format!(
@@ -152,7 +173,7 @@ impl Contract {
              {from} WHERE c.{own} AND c.plan IS NOT NULL"
         );
         let Some(row) = session.rows(sql).await?.pop() else { return Ok(None) };
-        let plan = serde_json::from_str(&row[0].string()).map_err(|error| {
+        let (plan, inserts) = Inserts::parse(engine, &row[0].string()).map_err(|error| {
             Error::refused(format!(
                 "the stored plan of {name} cannot be read ({error}): run `eventpact db install`"
             ))
@@ -169,6 +190,7 @@ impl Contract {
             bound: row[5].number() == Some(1),
             value_schema: row[6].text(),
             plan,
+            inserts,
         }))
     }
 }

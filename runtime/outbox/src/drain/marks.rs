@@ -11,11 +11,16 @@ pub const AT_ONCE: usize = 250;
 
 /// `None` if a value is null, which no join and no key can have.
 pub fn parse(mark: &str) -> Option<Row> {
+    cells(mark, false)
+}
+
+pub fn cells(mark: &str, nulls: bool) -> Option<Row> {
     let cell = |part: &str| {
         let (class, digits) = part.split_at_checked(1)?;
         let text = Cell::Text(hex::decode(digits).ok()?);
         match (class, text) {
             ("t", text) => Some(text),
+            ("n", _) if nulls => Some(Cell::Null),
             ("b", Cell::Text(bytes)) => Some(Cell::Blob(bytes)),
             ("i", text) => text.number().map(Cell::Integer),
             ("r", text) => text.number().map(Cell::Real),
@@ -74,7 +79,7 @@ fn equal(engine: Engine, column: &Column, cell: &Cell) -> Option<(String, String
 }
 
 /// The column and a literal. `None` if no row can have the value.
-fn compared(engine: Engine, column: &Column, cell: &Cell) -> Option<(String, String)> {
+pub fn compared(engine: Engine, column: &Column, cell: &Cell) -> Option<(String, String)> {
     let sql = column.sql.clone();
     let text = cell.bytes().map(str::from_utf8);
     if engine == Engine::Sqlite {

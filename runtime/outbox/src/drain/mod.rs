@@ -9,6 +9,7 @@ pub mod erase;
 mod error;
 mod event;
 mod expression;
+mod inserts;
 pub(crate) mod installed;
 mod keys;
 pub(crate) mod loans;

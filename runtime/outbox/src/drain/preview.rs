@@ -23,23 +23,9 @@ pub async fn preview(
     plan: &str,
     checks: bool,
 ) -> Result<Vec<Previewed>> {
-    let contract = &Contract {
-        engine: if connection.engine() == stored::Engine::Sqlite {
-            Engine::Sqlite
-        } else {
-            Engine::Mysql
-        },
-        plan: serde_json::from_str(plan).map_err(|error| Error::refused(error.to_string()))?,
-        name: String::new(),
-        own: String::new(),
-        topic: String::new(),
-        claim_uri: String::new(),
-        value_schema: None,
-        value_id: None,
-        key_id: None,
-        bound: false,
-        epochs: Vec::new(),
-    };
+    let is_sqlite = connection.engine() == stored::Engine::Sqlite;
+    let plan = serde_json::from_str(plan).map_err(|error| Error::refused(error.to_string()))?;
+    let contract = &Contract::bare(if is_sqlite { Engine::Sqlite } else { Engine::Mysql }, plan);
     let parts = contract.plan.relations.iter().map(|it| format!("{}1 = 1{}", it.rows.0, it.rows.1));
     let fetched =
         Fetched::new(contract, connection.rows(Vec::from_iter(parts).join("\nUNION ALL ")).await?);

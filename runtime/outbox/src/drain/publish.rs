@@ -1,7 +1,7 @@
 //! Writes the events of some keys, or quarantines them. The session must hold the installation's lock.
 
 use super::Result;
-use super::event::Event;
+use super::event::{Built, Event};
 use super::installed::{Contract, Installation};
 use super::reading::{Reader, Reading, Target};
 use super::session::{Cell, Engine, Row, Session, blob};
@@ -30,13 +30,13 @@ pub async fn publish(
 
 /// Rows for the outbox's tables.
 #[derive(Default)]
-struct Changes {
-    messages: Vec<Row>,
-    states: Vec<Row>,
-    bodies: Vec<Row>,
-    parked: Vec<Row>,
+pub struct Changes {
+    pub messages: Vec<Row>,
+    pub states: Vec<Row>,
+    pub bodies: Vec<Row>,
+    pub parked: Vec<Row>,
     /// Hashes of keys as SQL, like the next.
-    released: Vec<String>,
+    pub released: Vec<String>,
     /// A cascade that is under way may yet change these unseen.
     read: Vec<String>,
 }
@@ -47,8 +47,17 @@ fn event(contract: &Contract, reading: &Reading, largest: usize) -> Checked<Opti
         return Ok(None);
     }
     let (now, was) = (reading.now.as_ref().map_err(Violation::clone)?.as_ref(), &reading.was);
-    let event =
-        contract.event(&reading.target.key, now, was.hash.is_some(), was.kept.as_deref())?;
+    let key = contract.key_fields(&reading.target.key);
+    let event = contract.event(&key, now, was.hash.is_some(), was.kept.as_deref())?;
+    check_size(contract, &event, now, largest).map(|()| Some(event))
+}
+
+pub fn check_size(
+    contract: &Contract,
+    event: &Event,
+    now: Option<&Built>,
+    largest: usize,
+) -> Checked<()> {
     // The server would drop the connection, and so hold up every other key.
     let bodies = now.iter().flat_map(|now| &now.bodies).map(|(_, field, body)| (&**field, body));
     let whole = event.payloads.iter().chain([&event.kept]).flatten().map(|bytes| ("", bytes));
@@ -60,7 +69,26 @@ fn event(contract: &Contract, reading: &Reading, largest: usize) -> Checked<Opti
         ))
         .within(field));
     }
-    Ok(Some(event))
+    Ok(())
+}
+
+/// A row of the table `outbox`.
+pub fn message(
+    contract: &Contract,
+    (key, payload, op): (Vec<u8>, Option<Vec<u8>>, &str),
+    sequence: Option<i64>,
+    traceparent: Option<&str>,
+) -> Row {
+    vec![
+        (*uuid::Uuid::new_v4().to_string()).into(),
+        (*contract.topic).into(),
+        key.into(),
+        payload.into(),
+        (*contract.name).into(),
+        sequence.map_or(Cell::Null, Cell::Integer),
+        op.into(),
+        traceparent.filter(|it| is_traceparent(it)).into(),
+    ]
 }
 
 impl Changes {
@@ -81,24 +109,14 @@ impl Changes {
                 self.parked.push([named(), vec![field.into(), (*reason).into()]].concat());
             }
             Ok(Some(event)) => {
-                let traceparent =
-                    target.context.traceparent.as_deref().filter(|t| is_traceparent(t));
+                let traceparent = target.context.traceparent.as_deref();
                 // A corrected key id changes the key's bytes, so compaction would keep the old message for ever.
                 let old_key = |id: u32| [&[0], &id.to_be_bytes()[..], &event.key[5..]].concat();
                 let tombstone = was.wrong_key_id.map(|id| (old_key(id), None, "DELETE"));
                 let own = event.payloads.into_iter().map(|it| (event.key.clone(), it, event.op));
-                for (key, payload, op) in tombstone.into_iter().chain(own) {
+                for parts in tombstone.into_iter().chain(own) {
                     was.sequence = least.max(was.sequence + 1);
-                    self.messages.push(vec![
-                        (*uuid::Uuid::new_v4().to_string()).into(),
-                        (*contract.topic).into(),
-                        key.into(),
-                        payload.into(),
-                        name.into(),
-                        Cell::Integer(was.sequence),
-                        op.into(),
-                        traceparent.into(),
-                    ]);
+                    self.messages.push(message(contract, parts, Some(was.sequence), traceparent));
                 }
                 let (hash, bodies) = now.ok().flatten().map(|now| (now.hash, now.bodies)).unzip();
                 for (uri, _, body) in bodies.into_iter().flatten() {
@@ -126,7 +144,7 @@ impl Changes {
         }
     }
 
-    async fn write(
+    pub async fn write(
         self,
         session: &mut Session,
         installation: &Installation,

@@ -10,7 +10,7 @@ use super::reading::Context;
 use super::routes::{self, Mark, Overflow};
 use super::session::{Access, Row, Session};
 use super::sweeps::{Stored, Sweeper};
-use super::{Drained, Result};
+use super::{Drained, Result, inserts};
 use crate::database::Database;
 
 /// One batch of each contract: its marks, and then a chunk of its sweep if no more marks are waiting.
@@ -50,6 +50,9 @@ async fn take(
     batch: u32,
     drained: &mut Drained,
 ) -> Result<bool> {
+    if let Some(stream) = inserts::Stream::of(contract) {
+        return stream.take(session, installation, batch, drained).await;
+    }
     let known: Vec<String> =
         routes::known(contract).iter().map(|route| session.engine.text(route)).collect();
     let is_known = format!("route IN ({})", known.join(", "));
@@ -130,7 +133,7 @@ pub async fn marks(
 }
 
 /// By exact id: a lower one can still commit.
-async fn remove(session: &mut Session, contract: &Contract, marks: Vec<Mark>) -> Result<u64> {
+pub async fn remove(session: &mut Session, contract: &Contract, marks: Vec<Mark>) -> Result<u64> {
     let ids: Vec<String> = marks.into_iter().map(|mark| mark.id).collect();
     session.delete("queue", &contract.own, "id", &ids).await?;
     Ok(ids.len() as u64)

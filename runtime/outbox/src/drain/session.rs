@@ -94,13 +94,22 @@ impl Session {
 
     /// `None` if the rows take more bytes than `room`.
     pub async fn rows_within(&mut self, sql: String, room: usize) -> Result<Option<Vec<Row>>> {
+        self.fetch(Statement::script(sql), room).await
+    }
+
+    /// The same for any statement.
+    pub async fn fetch(
+        &mut self,
+        statement: Statement<'_>,
+        room: usize,
+    ) -> Result<Option<Vec<Row>>> {
         let (mut rows, mut size) = (Vec::new(), 0);
         let mut keep = |row: Row| {
             size += row.iter().map(Cell::size).sum::<usize>();
             rows.push(row);
             if size > room { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        self.connection.run(Statement::script(sql), &mut keep).await?;
+        self.connection.run(statement, &mut keep).await?;
         Ok((size <= room).then_some(rows))
     }
 

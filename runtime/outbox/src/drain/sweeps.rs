@@ -2,13 +2,12 @@
 //!
 //! Its place moves in the transaction that writes a chunk's events. Whatever asks for another sweep starts it again.
 
-use super::catalog;
 use super::chunks::{self, Backfilled, Chunk};
 use super::installed::{Contract, Installation, UNFINISHED};
 use super::publish::publish;
 use super::reading::NO_STATE;
 use super::session::{Access, Cell, Row, Session, blob};
-use super::{Error, Result};
+use super::{Error, Result, catalog, inserts};
 use crate::database::Database;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -98,7 +97,11 @@ impl Stored {
         let Chunk { targets, rows, resume } =
             chunks::next(session, contract, self.after.as_deref(), batch).await?;
         let keys = targets.len() as u64;
-        let written = publish(session, installation, contract, targets).await?;
+        let written = match inserts::Stream::of(contract) {
+            Some(stream) if rows > 0 => stream.catch_up(session, installation, targets).await?,
+            Some(stream) => stream.review(session, installation, targets).await?,
+            None => publish(session, installation, contract, targets).await?,
+        };
         (self.after, self.rows) = (resume, self.rows + rows);
         match self.after {
             Some(_) => self.save(session, contract).await?,

@@ -7,9 +7,9 @@ use super::{Column, Plan};
 use crate::descriptor::Descriptor;
 use serde::{Deserialize, Serialize};
 
-/// The route of an inserted row. The value is the mark of its key, and then `;` and its image unless that is too long.
+/// The route of an inserted row. The value is the mark of its key, and then `:` and its image unless that is too long.
 pub const INSERTED: &str = "inserted";
-/// The route of a row whose key was updated. The value is the mark of the new key, `;` and that of the old.
+/// The route of a row whose key was updated. The value is the mark of the new key, `:` and that of the old.
 pub const MOVED: &str = "moved";
 
 /// What the queries call the rows that are being published.
@@ -20,7 +20,7 @@ pub const NUMBER: &str = "eventpact number";
 /// What is stored. It is no [`Plan`] itself, so a release without these streams cannot take it for a changelog's.
 #[derive(Serialize, Deserialize)]
 pub struct Stored<C = Descriptor> {
-    pub inserts: Inserts,
+    pub inserts: Inserts<C>,
     pub plan: Plan<C>,
 }
 
@@ -28,16 +28,16 @@ pub struct Stored<C = Descriptor> {
 pub const START: &str = r#"{"inserts":"#;
 
 #[derive(Serialize, Deserialize)]
-pub struct Inserts {
+pub struct Inserts<C = Descriptor> {
     /// The root's table, as SQL.
     pub table: String,
-    /// SQL for the image of a row of [`Root::rows`](super::Root::rows): the columns' labels, `;`, and a mark of their values.
+    /// SQL for the image of a row of [`Root::rows`](super::Root::rows): the columns' labels, `:`, and a mark of their values.
     pub image: String,
     pub columns: Vec<Kept>,
     /// The fields of the event's key. With none, the key is generated.
     pub key: Vec<String>,
     /// If a required join can leave a row out: the plan that names such a join, as its only value.
-    pub unmatched: Option<Box<Plan>>,
+    pub unmatched: Option<Box<Plan<C>>>,
 }
 
 /// A column of an image.

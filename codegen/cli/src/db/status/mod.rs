@@ -56,6 +56,9 @@ struct ContractStatus {
     quarantined_keys: Vec<Quarantined>,
     backfill_unfinished: bool,
     sweep: Option<Sweep>,
+    /// No update releases its rows from quarantine.
+    #[serde(skip)]
+    append_only: bool,
     /// Why an install from this checkout would be refused.
     #[serde(skip)]
     threatened: Option<Threatened>,
@@ -84,6 +87,7 @@ pub async fn run(
     if status.installed {
         status.old_layout = session.outbox.has_old_layout().await?;
         for contract in &mut status.contracts {
+            contract.append_only = session.is_append_only(&contract.installed);
             let quarantine =
                 session.quarantine(&contract.installed, NAMED, arguments.keys.show_pii).await?;
             (contract.quarantined, contract.quarantined_keys) =
@@ -164,6 +168,7 @@ impl ContractStatus {
             quarantined_keys: Vec::new(),
             backfill_unfinished: false,
             sweep: None,
+            append_only: false,
             threatened: None,
         }
     }

@@ -128,10 +128,14 @@ fn contract_problems(contract: &ContractStatus, blocked: bool) -> Vec<String> {
     let can_sweep = !blocked && contract.installed.unbound.is_empty();
     problems.extend(contract.sweep.as_ref().filter(|_| can_sweep).map(owed));
     let named = &contract.quarantined_keys;
+    let retry = match contract.append_only {
+        true => format!(" or the contract, and run `eventpact db backfill {name}`"),
+        false => String::new(),
+    };
     problems.extend(
         named
             .iter()
-            .map(|key| format!("{name} has quarantined {}; correct the row", describe(key))),
+            .map(|key| format!("{name} has quarantined {}; correct the row{retry}", describe(key))),
     );
     if let more @ 1.. = contract.quarantined - named.len() as u64 {
         problems.push(format!("{name} has quarantined {}", counted(more, "more key")));

@@ -17,6 +17,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 /// One contract that is filled from tables.
+#[derive(Clone)]
 pub struct Captured<'a> {
     pub entry: &'a Entry,
     pub mapping: &'a Mapping,
@@ -27,7 +28,12 @@ pub struct Captured<'a> {
     basis: String,
 }
 
-impl Captured<'_> {
+impl<'a> Captured<'a> {
+    /// The same contract, read by other queries.
+    pub fn with_mapping(&self, mapping: &'a Mapping) -> Self {
+        Self { mapping, ..self.clone() }
+    }
+
     pub fn sources(&self) -> Vec<Source> {
         let mut tables = IndexMap::<&String, IndexMap<_, _>>::new();
         for relation in &self.mapping.query.relations {

@@ -2,6 +2,7 @@
 
 mod check;
 mod debts;
+mod inserts;
 mod scripts;
 pub mod triggers;
 
@@ -189,7 +190,10 @@ impl<'a> DrainedOutbox<'a> {
         let mapping = own.map(|own| own.mapping);
         let all: Vec<&Entry> = captured.iter().map(|one| one.entry).collect();
         let swept = triggers.iter().any(|trigger| trigger.sweeps.contains(&reference.to_string()));
-        let plan = own.map(|own| json(&stored::plan(self.engine, own, &all, swept)));
+        let plan = own.map(|own| match own.mapping.append_only {
+            true => json(&inserts::plan(self.engine, own, &all)),
+            false => json(&stored::plan(self.engine, own, &all, swept)),
+        });
         let digests = SchemaDigests::of(contract, &entry.wire);
         let columns = [
             ("contract", Some(reference.to_string())),

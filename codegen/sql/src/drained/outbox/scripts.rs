@@ -18,6 +18,9 @@ pub trait Scripts: Syntax {
     /// With its semicolon.
     fn statement(&self, sql: String) -> String;
 
+    /// These texts as one, or null if one of them is.
+    fn concat(&self, texts: &[String]) -> String;
+
     fn untriggered<'a>(&self, database: &'a Database, watches: &'a [Watch<'a>]) -> Untriggered<'a>;
 
     /// By table, the foreign keys or unique indexes that [`Self::untriggered`] accounts for.

@@ -1,6 +1,6 @@
 //! The triggers on the watched tables. They compute no event, and only add marks to the queue.
 
-use super::Scripts;
+use super::{Scripts, inserts};
 use crate::drained::watches::Watch;
 use crate::drained::{Marks, SWEEP};
 use crate::names::backticked;
@@ -66,11 +66,13 @@ pub fn triggers<'a>(
     let mut triggers = Vec::new();
     for table in &database.tables {
         let own = || watches.iter().filter(|watch| watch.table.id() == table.id());
-        let of_row = |row| own().map(|watch| watch.marks(engine, row, String::new())).collect();
+        let of_row = |watch: &Watch, row| watch.marks(engine, row, String::new());
+        let inserted =
+            |watch| inserts::inserted(engine, watch).unwrap_or_else(|| of_row(watch, "NEW"));
         for event in engine.fixed().events {
             let marks: Vec<Marks> = match event {
-                Event::Inserted => of_row("NEW"),
-                Event::Deleted => of_row("OLD"),
+                Event::Inserted => own().map(inserted).collect(),
+                Event::Deleted => own().map(|watch| of_row(watch, "OLD")).collect(),
                 Event::Updated => own().flat_map(|watch| updated(engine, watch)).collect(),
                 Event::Inserting | Event::Updating | Event::Deleting => untriggered(table, event),
             };
@@ -91,10 +93,13 @@ pub fn triggers<'a>(
     triggers
 }
 
-fn updated(engine: &'static dyn Scripts, watch: &Watch) -> [Marks; 2] {
+fn updated(engine: &'static dyn Scripts, watch: &Watch) -> Vec<Marks> {
     let from = engine.fixed().from_no_table;
     let when = |columns| format!("{from}WHERE {}", engine.changed(columns));
-    [
+    if watch.image.is_some() {
+        return vec![inserts::moved(engine, watch, when(&watch.columns))];
+    }
+    vec![
         watch.marks(engine, "OLD", when(&watch.columns)),
         watch.marks(engine, "NEW", when(&watch.reads)),
     ]

@@ -57,7 +57,7 @@ DECLARE
   routine      name := 'emit_' || target.prefix;
   outer_reason text := coalesce(current_setting('eventpact.reason', true), '');
   outer_trace  text := coalesce(current_setting('eventpact.traceparent', true), '');
-BEGIN
+BEGIN@emit_inserts@
   IF target.capture IS NULL THEN
     RAISE wrong_object_type USING MESSAGE = format('eventpact: the contract %s is not filled from tables', name);
   END IF;

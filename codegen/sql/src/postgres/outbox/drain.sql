@@ -141,7 +141,7 @@ BEGIN
       PERFORM @schema@.queue_keys(keys);
     END;
   END LOOP;
-
+@drain_inserts@
   IF handled > 0 OR failed IS NULL THEN RETURN; END IF;
   -- After a migration that came in the middle, the next call does better.
   IF code IN ('55P03', '40P01', '55EP0') OR failed = ANY (ready) AND NOT (@schema@.survey(failed)).current THEN

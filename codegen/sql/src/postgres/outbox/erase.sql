@@ -32,7 +32,7 @@ BEGIN
   ));
   GET DIAGNOSTICS bodies = ROW_COUNT;
   DELETE FROM @schema@.state s
-  WHERE s.contract = name AND s.key = ANY (chunk) AND coalesce((target.stamp::jsonb ->> 'pii_key')::boolean, true)
+  WHERE s.contract = name AND s.key = ANY (chunk) AND coalesce(@erases_rows@(target.stamp::jsonb ->> 'pii_key')::boolean, true)
     AND NOT EXISTS (SELECT FROM @schema@.quarantine q WHERE q.contract = name AND q.key = s.key);
   GET DIAGNOSTICS keys = ROW_COUNT;
 END $$;

@@ -1,8 +1,8 @@
 //! The routines that the protocol calls, to follow an edge and to build events.
 
-use super::Mapped;
 use super::reads::field_column;
 use super::script::Script;
+use super::{Mapped, inserts};
 use crate::edges;
 use crate::expression::Context;
 use crate::postgres::encoding::{Encoding, Json, as_text};
@@ -22,7 +22,9 @@ pub fn add(contract: &Mapped, script: &mut Script) {
     if contract.entry.contract.envelope == Envelope::BeforeAfter {
         add_before(contract, script);
     }
-    add_emit(contract, script);
+    if !contract.mapping.append_only {
+        add_emit(contract, script);
+    }
 }
 
 /// The two routines through which the protocol reads tables. They wait for no lock: a migration that holds a table may
@@ -30,7 +32,7 @@ pub fn add(contract: &Mapped, script: &mut Script) {
 pub fn add_dispatch(contracts: &[Mapped], versions: &[String], script: &mut Script) {
     let schema = &script.pg.schema;
     let mut arms = Vec::new();
-    for contract in contracts {
+    for contract in contracts.iter().filter(|it| !it.mapping.append_only) {
         arms.extend(contract.edges.edges.iter().map(|edge| {
             let next = contract.edges.target(edge.parent).edge.map_or(0, |next| next.number);
             let (name, prefix, number) = (contract.name(), &contract.prefix, edge.number);
@@ -54,9 +56,12 @@ pub fn add_dispatch(contracts: &[Mapped], versions: &[String], script: &mut Scri
 
     let arm = |(contract, version): (&Mapped, &String)| {
         let [one, many] = [HELD_KEY, KEYS].map(|keys| hang(&events(contract, contracts, keys)));
+        let held = match contract.mapping.append_only {
+            true => "NULL".into(),
+            false => format!("ARRAY(\n    {}\n  )", hang(&one)),
+        };
         let body = format!(
-            "IF held.key IS NOT NULL THEN\n  RETURN ARRAY(\n    {}\n  );\nEND IF;\nRETURN ARRAY(\n  {many}\n);",
-            hang(&one)
+            "IF held.key IS NOT NULL THEN\n  RETURN {held};\nEND IF;\nRETURN ARRAY(\n  {many}\n);"
         );
         (format!("target.version = {}", string(version)), body)
     };
@@ -77,7 +82,8 @@ fn dispatch(arms: Vec<(String, String)>) -> String {
     arms.iter().map(arm).collect()
 }
 
-/// The query for the events of `keys`, which gives the rows `k` and their last states `was`.
+/// The query for the events of `keys`, which gives the rows `k` and their last states `was`. An append-only stream's
+/// is for the inserts in the array `keys` instead.
 pub fn events(contract: &Mapped, all: &[Mapped], keys: &str) -> String {
     let (pg, spec, wire) = (contract.pg, &contract.entry.contract, &contract.entry.wire);
     let encoding = encoding::of(spec.format, pg, &wire.types);
@@ -100,16 +106,22 @@ pub fn events(contract: &Mapped, all: &[Mapped], keys: &str) -> String {
         }
         if present { format!("r.\"{name}\"{cast}") } else { "NULL".into() }
     };
+    // An insert is compared with nothing, so its key takes the place of the hash.
+    let append_only = contract.mapping.append_only;
     let found = [
         body,
-        call("sha256", [hashed]),
-        column_if(spec.envelope == Envelope::BeforeAfter, "#kept", "::jsonb"),
+        if append_only {
+            column_if(true, inserts::EVENT_KEY, "")
+        } else {
+            call("sha256", [hashed])
+        },
+        column_if(spec.envelope == Envelope::BeforeAfter && !append_only, "#kept", "::jsonb"),
         column_if(!wire.bodies.is_empty(), "#claims", ""),
     ];
 
     let body = if spec.envelope == Envelope::None { "now.body".into() } else { envelope(&walk) };
     let payload = framed(&walk, &wire.value, "target.value_id", body);
-    let parts = [
+    let mut parts = vec![
         ("schema", pg.schema.clone()),
         ("prefix", contract.prefix.clone()),
         (
@@ -119,9 +131,13 @@ pub fn events(contract: &Mapped, all: &[Mapped], keys: &str) -> String {
         ("reason", reason(contract, all)),
         ("found", list(found)),
         ("columns", list(columns)),
-        ("key", event_key(contract, &walk)),
         ("payload", pg.call("max_event_bytes", [payload, spec.max_event_bytes.to_string()])),
     ];
+    if append_only {
+        parts.extend(inserts::event_parts(contract, &walk));
+        return fill(include_str!("inserts/events.sql").trim_end(), &parts);
+    }
+    parts.push(("key", event_key(contract, &walk)));
     fill(include_str!("events.sql").trim_end(), &parts)
 }
 
@@ -154,7 +170,7 @@ fn framed(walk: &Walk, record: &str, id: &str, body: String) -> String {
 
 /// From the mark's text, because a deleted key has no row.
 fn event_key(contract: &Mapped, walk: &Walk) -> String {
-    let (pg, mapping) = (contract.pg, contract.mapping);
+    let mapping = contract.mapping;
     let value = |(field, text): (&KeyField, String)| {
         let column = key::read(&text, &edges::column(mapping.query.root(), &field.column).ty);
         contract
@@ -162,14 +178,27 @@ fn event_key(contract: &Mapped, walk: &Walk) -> String {
             .expr_in(&field.value, Context { column: Some(&column), ..Context::default() })
     };
     let values = mapping.key.iter().zip(key::parts("k.key", mapping.key.len())).map(value);
-    if let Some(record) = &walk.wire.key {
-        let message = walk.message(record, &Source::Fields(values.map(Source::Sql).collect()));
-        return framed(walk, record, "target.key_id", walk.to_bytes(&message));
+    framed_key(walk, key_bytes(walk, values.collect()))
+}
+
+pub fn framed_key(walk: &Walk, bytes: String) -> String {
+    match &walk.wire.key {
+        Some(record) => framed(walk, record, "target.key_id", bytes),
+        None => bytes,
     }
-    let fields = walk.contract.key_fields();
+}
+
+/// A key with these values, without its framing.
+pub fn key_bytes(walk: &Walk, values: Vec<String>) -> String {
+    if let Some(record) = &walk.wire.key {
+        let fields = Source::Fields(values.into_iter().map(Source::Sql).collect());
+        return walk.to_bytes(&walk.message(record, &fields));
+    }
+    let (pg, fields) = (walk.pg, walk.contract.key_fields());
     let types = fields
         .iter()
-        .map(|field| if field.ty.named().is_some() { &Type::String } else { &field.ty });
+        .map(|field| if field.ty.named().is_some() { &Type::String } else { &field.ty })
+        .chain(fields.is_empty().then_some(&Type::Uuid));
     let values: Vec<(&Type, String)> = types.zip(values).collect();
     let text = match &values[..] {
         [(ty, value)] => as_text(pg, ty, value),

@@ -30,7 +30,7 @@ CREATE OR REPLACE FUNCTION @schema@.settle() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   IF @schema@.is_restored() THEN
-    PERFORM @schema@.owe_sweep(c.contract, 'a restore', settled => true, resend => true) FROM @schema@.contracts c;
+    PERFORM @schema@.owe_sweep(c.contract, 'a restore', settled => true, resend => @restore_resends@) FROM @schema@.contracts c;
     -- A fault from before the dump can no longer be seen, so it must not be forgotten.
     UPDATE @schema@.links l SET relid = NULL, place = CASE WHEN k.fault IS NULL THEN l.place ELSE 0 END
     FROM @schema@.linked k WHERE k.contract = l.contract;
@@ -54,7 +54,7 @@ DECLARE
     SELECT s.key FROM @schema@.state s WHERE s.contract = target.contract AND s.hash <> '' AND s.epoch = ANY (target.good_epochs)
     ORDER BY s.key LIMIT 200
   );
-BEGIN
+BEGIN@swapped_inserts@
   IF marker IS NOT NULL THEN
     EXECUTE format(
       'SELECT ARRAY(SELECT m FROM %s t, unnest(@schema@.%I(NULL, t.*)) m WHERE m.key IS NOT NULL LIMIT 200)', source, marker

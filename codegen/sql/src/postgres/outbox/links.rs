@@ -38,7 +38,7 @@ pub fn of<'a>(contract: &Mapped<'a>) -> Vec<Link<'a>> {
             let link = links.entry(placeholder(&table, Some(name))).or_insert(Link {
                 placeholder: placeholder(&table, Some(name)),
                 source: placeholder(&table, None),
-                watcher: mapping.capture.has_triggers().then(|| watcher(&table)),
+                watcher: markers.contains_key(&table).then(|| watcher(&table)),
                 marker: markers.get(&table).cloned(),
                 schema_name: relation.table.schema.as_deref().unwrap_or("public"),
                 table_name: &relation.table.name,

@@ -14,6 +14,7 @@ use indexmap::{IndexMap, IndexSet};
 pub fn routines(contract: &Mapped) -> IndexMap<TableName, String> {
     let relations = contract.mapping.query.relations.iter();
     let watched = relations.filter(|_| contract.mapping.capture.has_triggers());
+    let watched = watched.filter(|it| it.parent.is_none() || !contract.mapping.append_only);
     let tables: IndexSet<TableName> = watched.map(|relation| relation.table.id()).collect();
     let name = |(number, table)| (table, format!("{}_marks_{number}", contract.prefix));
     (1..).zip(tables).map(name).collect()

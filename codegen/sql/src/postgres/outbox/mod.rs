@@ -5,6 +5,7 @@
 
 mod blame;
 mod events;
+mod inserts;
 mod links;
 mod marks;
 pub mod preview;
@@ -26,7 +27,8 @@ use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::format::{SchemaDigests, digest};
 use eventpact_model::plan::{Mapping, Plan};
 use eventpact_model::resolve::{Entry, Model};
-use eventpact_model::syntax::{Cleanup, DatabaseSettings};
+use eventpact_model::schema::Stream;
+use eventpact_model::syntax::{Cleanup, DatabaseSettings, Source};
 use indexmap::IndexSet;
 use script::Script;
 use serde_json::json;
@@ -74,6 +76,18 @@ const KEY_WAIT: &str = "'500ms'";
 /// The errors that a row's values can cause.
 const VIOLATIONS: &str =
     "data_exception OR program_limit_exceeded OR cardinality_violation OR feature_not_supported";
+
+fn prefix(Entry { contract, .. }: &Entry) -> String {
+    format!("{}_v{}", script::plain_name(&shortened(&contract.name, 40)), contract.version)
+}
+
+/// The names of the routines in these files.
+fn defined(files: &[&'static str]) -> impl Iterator<Item = &'static str> {
+    let lines = files.iter().flat_map(|file| file.lines());
+    lines.filter_map(|line| {
+        line.strip_prefix("CREATE OR REPLACE FUNCTION @schema@.")?.split('(').next()
+    })
+}
 
 /// One project's outbox.
 pub struct Outbox<'a> {
@@ -141,6 +155,14 @@ impl<'a> Outbox<'a> {
         for entry in published.iter().filter(|entry| installed_mapping(plan, entry).is_none()) {
             self.register(entry, None, &mut script);
         }
+        let appends = mapped.iter().filter(|it| it.mapping.append_only).map(Mapped::name);
+        let appends = Some(Vec::from_iter(appends)).filter(|names| !names.is_empty());
+        if appends.is_some() {
+            script.routines.extend(defined(&inserts::FIXED).map(String::from));
+            script.add(self.fill(&inserts::FIXED.join("\n"), &[]));
+        }
+        let appends = appends.map(|names| format!("ARRAY[{}]", names.join(", ")));
+        let mut fixed = inserts::hooks::parts(&self.pg.schema, appends.as_deref());
         events::add_dispatch(&mapped, &versions, &mut script);
         let sources = triggers::add(&mapped, &mut script);
         let mut cleanup = array([""; 0], "text");
@@ -153,7 +175,7 @@ impl<'a> Outbox<'a> {
         let reads =
             |wanted: fn(&ColumnType) -> bool| mapped.iter().any(|contract| contract.reads(wanted));
         let rare = if reads(|ty| *ty == ColumnType::Other) { RARE_SETTINGS } else { "" };
-        let text_settings = words([TEXT_SETTINGS, rare]);
+        fixed.push(("text_settings", words([TEXT_SETTINGS, rare])));
         let upgrade = [
             (
                 "sources",
@@ -176,7 +198,7 @@ impl<'a> Outbox<'a> {
             ("losses", self.fill(include_str!("losses.sql"), &checks)),
             ("tables", self.fill(include_str!("tables.sql"), &[])),
             ("layout_2", self.fill(include_str!("layout_2.sql"), &[])),
-            ("fixed", self.fill(&FIXED.join("\n"), &[("text_settings", text_settings)])),
+            ("fixed", self.fill(&FIXED.join("\n"), &fixed)),
             ("scripts", self.fill(include_str!("scripts.sql"), &[])),
             ("leave_layout_1", self.fill(include_str!("leave_layout_1.sql"), &upgrade)),
             (
@@ -193,14 +215,14 @@ impl<'a> Outbox<'a> {
 
     pub fn uninstall(&self) -> String {
         let scripts = include_str!("scripts.sql");
-        let definitions = FIXED.iter().chain([&scripts]).flat_map(|file| file.lines());
-        let names: IndexSet<&str> = definitions
-            .filter_map(|line| {
-                line.strip_prefix("CREATE OR REPLACE FUNCTION @schema@.")?.split('(').next()
-            })
-            .chain(OUTDATED.split_whitespace())
-            .chain(["refuse_detached"])
-            .collect();
+        let files = [FIXED, &[scripts]].concat();
+        // After a schema-only dump the database does not list these.
+        let appends = self.model.own().filter(|it| it.contract.stream == Stream::AppendOnly);
+        let appends = appends.filter(|it| matches!(it.source, Some(Source::Tables(_))));
+        let own = Vec::from_iter(appends.flat_map(|it| inserts::routines(&prefix(it))));
+        let mut names: IndexSet<&str> =
+            defined(&files).chain(OUTDATED.split_whitespace()).chain(["refuse_detached"]).collect();
+        names.extend(own.iter().map(String::as_str));
         let parts = [
             ("scripts", self.fill(scripts, &[])),
             ("guard", self.fill(include_str!("guard.sql"), &[])),
@@ -227,26 +249,25 @@ impl<'a> Outbox<'a> {
     }
 
     fn mapped<'m>(&'m self, entry: &'m Entry, plan: &'m Plan) -> Option<Mapped<'m>> {
-        let reference = entry.contract.reference();
         installed_mapping(plan, entry).map(|mapping| Mapped {
             pg: &self.pg,
             entry,
             mapping,
             printer: Printer::new(&self.pg, &mapping.query),
             edges: Edges::new(mapping),
-            prefix: format!(
-                "{}_v{}",
-                script::plain_name(&shortened(&reference.name, 40)),
-                reference.version
-            ),
+            prefix: prefix(entry),
         })
     }
 
     /// Adds a contract with its own routines, and returns their version.
     fn add_mapped(&self, contract: &Mapped, all: &[Mapped], script: &mut Script) -> String {
         let mut own = Script::new(&self.pg);
-        reads::add(contract, &mut own);
-        marks::add(contract, &mut own);
+        if contract.mapping.append_only {
+            inserts::add(contract, &mut own);
+        } else {
+            reads::add(contract, &mut own);
+            marks::add(contract, &mut own);
+        }
         events::add(contract, &mut own);
         let links = links::of(contract).into_iter().map(|link| string(&json!(link).to_string()));
         let links = call("to_jsonb", [array(links, "jsonb")]);

@@ -41,7 +41,7 @@ RETURNS TABLE (key text, drift text) LANGUAGE plpgsql AS $$
 DECLARE
   events @schema@.event[];
   unseen text[];
-BEGIN
+BEGIN@verify_inserts@
   BEGIN
     events := @schema@.build_events(target, ARRAY(SELECT @schema@.new_mark(target.contract, 0, 0, k, 0) FROM unnest(keys) k));
     EXECUTE format(

@@ -119,7 +119,7 @@ DECLARE
   chunk     @schema@.mark[];
   long_keys @schema@.mark[] := '{}';
   written   bigint := 0;
-BEGIN
+BEGIN@write_inserts@
   IF cardinality(keys) = 1 AND target.bound AND @schema@.fits_index((keys[1]).key) THEN
     RETURN @schema@.publish(target, keys, may_reject);
   ELSIF cardinality(keys) = 0 THEN

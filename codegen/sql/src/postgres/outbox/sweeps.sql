@@ -90,7 +90,7 @@ BEGIN
   BEGIN
     EXECUTE format(
       'SELECT ARRAY(SELECT k FROM unnest($1) k WHERE NOT EXISTS (SELECT FROM @schema@.%I(k, NULL) OFFSET 0))',
-      target.prefix || '_row'
+      target.prefix || @row_by_key@
     ) INTO gone USING gone;
   EXCEPTION WHEN @violations@ THEN
     NULL; -- a filter fails on some row, so the caller must look at them all

@@ -23,7 +23,11 @@ pub fn add(contracts: &[Mapped], script: &mut Script) -> Vec<TableName> {
     let schema = &script.pg.schema;
     let mut bodies = BTreeMap::<TableName, String>::new();
     for contract in contracts {
-        let keep = match contract.mapping.capture.is_queued() {
+        let queued = contract.mapping.capture.is_queued();
+        let keep = match queued {
+            _ if contract.mapping.append_only => {
+                format!("ticked := {schema}.keep_inserts(marks, {queued})")
+            }
             true => format!("INSERT INTO {schema}.queue (mark) SELECT m FROM unnest(marks) m"),
             false => format!("ticked := {schema}.keep_marks(marks)"),
         };

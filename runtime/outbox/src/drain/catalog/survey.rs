@@ -122,8 +122,10 @@ impl Finding {
     fn compare_triggers(&mut self, then: &Facts, now: &Present) {
         if let Some(birth) = &now.birth {
             // The topic may hold later events than the dump knows of, so equal hashes prove nothing.
-            self.resend = then.of(Kind::Birth).any(|it| it.fact != *birth);
-            let cause = self.resend.then(|| "the restore of a dump".into());
+            let is_restored = then.of(Kind::Birth).any(|it| it.fact != *birth);
+            // An append-only stream would repeat its whole history.
+            self.resend = is_restored && self.contract.inserts.is_none();
+            let cause = is_restored.then(|| "the restore of a dump".into());
             self.renew(then, Kind::Birth, Facts::one(Kind::Birth, birth), cause);
         }
         let names = &self.contract.plan.expected.triggers;

@@ -51,10 +51,10 @@ impl Contract {
         Ok(Built { state, hash: Sha256::digest(bytes).to_vec(), bodies })
     }
 
-    /// `now` is `None` for a delete. `kept` is what the last event left, if the key is `live` in the stream.
+    /// `key` has the key's fields. `now` is `None` for a delete. `kept` is what the last event left, if the key is `live` in the stream.
     pub fn event(
         &self,
-        key: &str,
+        key: &Value,
         now: Option<&Built>,
         live: bool,
         kept: Option<&[u8]>,
@@ -65,7 +65,7 @@ impl Contract {
             (_, false) => "INSERT",
             _ => "UPDATE",
         };
-        let key = codec.encode(Part::Key, &self.key_fields(key))?;
+        let key = codec.encode(Part::Key, key)?;
         let (state, mut payloads) = (now.map(|now| &now.state), Vec::new());
         if now.is_some() || plan.envelope {
             let before = kept

@@ -1,4 +1,8 @@
-//! The event that each key has now, by one mapping.
+//! The event that each key has now, by one mapping. On an append-only stream that key is the table's, so no row hides another.
+
+mod inserts;
+
+pub use inserts::Inserts;
 
 use crate::scratch::{Refusal, Session};
 use eventpact_model::plan::Mapping;

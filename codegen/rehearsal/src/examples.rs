@@ -2,7 +2,7 @@
 
 pub use crate::trial::compare::{HIDDEN, hide_personal};
 
-use crate::events::{self, Events};
+use crate::events::{self, Events, Inserts};
 use crate::rows::Value;
 use crate::scratch::{Refusal, Server, Session};
 use crate::script::{self, Runner};
@@ -10,7 +10,7 @@ use crate::trial::compare::without_quotes;
 use crate::{Source, with_server};
 use anyhow::{Result, anyhow};
 use eventpact_mapping::ddl::Script;
-use eventpact_mapping::ddl::trace::{Trace, steps};
+use eventpact_mapping::ddl::trace::{Step, Trace, steps};
 use eventpact_model::database::{ColumnType, Database, find_table};
 use eventpact_model::diagnostic::{Diagnostic, SourceFile, Span};
 use eventpact_model::syntax::yaml::{self, Node};
@@ -92,20 +92,15 @@ impl Run<'_> {
 
     async fn example(&mut self, example: &Example) -> Outcome {
         self.insert(example).await?;
+        if self.side.mapping.append_only {
+            return self.appended(example).await;
+        }
         let mut before = Events::new();
         if !example.statements.is_empty() {
             before = self.events(example).await?;
         }
         for statement in &example.statements {
-            let script = Script {
-                tool: None,
-                ..Script::sql(SourceFile::new("", &statement.value), self.tables.dialect)
-            };
-            let (steps, outbox) =
-                (steps(&script, self.tables.dialect), self.side.project.model.settings.outbox());
-            if let Err((_, refusal)) = script::file(self.session, &steps, self.home, outbox).await {
-                return Err(self.refused("this statement", &refusal, &statement.span));
-            }
+            self.execute(statement).await?;
         }
         let after = self.events(example).await?;
         let mut sent = Vec::new();
@@ -130,6 +125,48 @@ impl Run<'_> {
         }
         sent.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(sent.into_iter().map(|(_, sent)| sent).collect())
+    }
+
+    /// Returns the statement's steps.
+    async fn execute(&mut self, statement: &Text) -> Result<Vec<Step>, Box<Diagnostic>> {
+        let script = Script {
+            tool: None,
+            ..Script::sql(SourceFile::new("", &statement.value), self.tables.dialect)
+        };
+        let (steps, outbox) =
+            (steps(&script, self.tables.dialect), self.side.project.model.settings.outbox());
+        if let Err((_, refusal)) = script::file(self.session, &steps, self.home, outbox).await {
+            return Err(self.refused("this statement", &refusal, &statement.span));
+        }
+        Ok(steps)
+    }
+
+    /// An append-only stream's events: of each statement's inserts, or of the rows if there is no statement.
+    async fn appended(&mut self, example: &Example) -> Outcome {
+        let (mut inserts, mut sent) = (Inserts::default(), Vec::new());
+        for statement in [None].into_iter().chain(example.statements.iter().map(Some)) {
+            let mut is_plain = true;
+            if let Some(statement) = statement {
+                is_plain = !Inserts::may_hide(&self.execute(statement).await?);
+            }
+            let at = &statement.unwrap_or(&example.name).span;
+            let events = inserts.look(self.session, self.side).await;
+            let events = events.map_err(|refusal| self.refused("the mapping", &refusal, at))?;
+            let mut events = events.filter(|_| is_plain).ok_or_else(|| {
+                Diagnostic::error("invalid-test", "a test cannot tell which rows this statement inserts")
+                    .at(at)
+                    .help("give each insert, update and delete an entry of its own, and replace no row or primary key")
+            })?;
+            events.retain(|_| statement.is_some() || example.statements.is_empty());
+            events.sort_by_key(|it| {
+                Vec::from_iter(it.source.iter().map(|it| (it.parse::<i64>().ok(), it.clone())))
+            });
+            sent.extend(events.iter().map(|event| match &event.value {
+                Ok(state) => Sent::State(state.clone()),
+                Err(violation) => Sent::Violation(self.key(event), violation.clone()),
+            }));
+        }
+        Ok(sent)
     }
 
     async fn events(&mut self, example: &Example) -> Result<Events, Box<Diagnostic>> {

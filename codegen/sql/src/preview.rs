@@ -26,6 +26,12 @@ pub enum Values {
     Raw,
 }
 
+/// For an append-only stream with a required join: a mapping whose raw value names the join that finds no row, if any.
+pub fn unmatched(mapping: &Mapping) -> Option<Mapping> {
+    crate::outbox::inserts::unmatched(&mapping.query)
+        .map(|query| Mapping { query, ..mapping.clone() })
+}
+
 pub fn preview(
     model: &Model,
     tables: &Database,

@@ -5,6 +5,7 @@ mod connecting;
 mod drain;
 mod epochs;
 mod evolution;
+mod inserts;
 mod install;
 mod managed;
 mod pooling;

@@ -15,6 +15,7 @@ pub fn each_insert_is_one_event_and_nothing_else_is(mut site: Site) {
          DELETE FROM activity WHERE id = 8",
     );
     site.run("BEGIN; INSERT INTO activity VALUES (4, 1, 'undone', 0, NULL); ROLLBACK");
+    site.db("backfill").exits(0);
     site.gives("");
 
     // An event has the row as it was inserted, and a key that is used again is another row's.
@@ -25,6 +26,12 @@ pub fn each_insert_is_one_event_and_nothing_else_is(mut site: Site) {
     );
     site.insert("(1, 1, 'again', 2), (8, 2, 'again', 3)");
     site.gives("Anna brief 1, Anna brief 1, Anna again 2, Bob again 3");
+
+    // A drain that has read only the deletes so far must not forget the row that has moved on.
+    site.run("DELETE FROM activity WHERE id IN (5, 6, 7)");
+    site.insert("(5, 2, 'moving', 5)");
+    site.run("UPDATE activity SET id = 15 WHERE id = 5");
+    site.gives("Bob moving 5");
 
     site.run(match site.engine {
         Engine::Postgres => "INSERT INTO activity VALUES (1, 1, 'kept', 0, NULL) ON CONFLICT (id) DO UPDATE SET points = 7",

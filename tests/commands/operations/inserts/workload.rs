@@ -112,11 +112,12 @@ pub fn concurrent_inserts_arrive_once_and_in_order(mut site: Site) {
     for event in site.events() {
         counted.entry(number(&event["member_id"])).or_default().push(number(&event["points"]));
     }
-    let visits = site.sql.rows("SELECT id, visits FROM member");
-    let visits = visits
-        .iter()
-        .map(|row| (row[0].parse().unwrap(), Vec::from_iter(1..=row[1].parse().unwrap())));
-    assert_eq!(counted, visits.collect(), "seed {seed}");
+    for row in site.sql.rows("SELECT id, visits FROM member") {
+        let [member, visits] = [0, 1].map(|cell| row[cell].parse::<i64>().unwrap());
+        let points = &counted[&member];
+        let wrong = (1..).zip(points).find(|(place, points)| place != *points);
+        assert_eq!((wrong, points.len() as i64), (None, visits), "member {member}, seed {seed}");
+    }
     let events: usize = counted.values().map(Vec::len).sum();
     assert!(events as u64 > MEMBERS * OLD_ROWS + count / 2);
     println!("{} {}: {count} transactions, {events} events", site.dialect(), site.capture);

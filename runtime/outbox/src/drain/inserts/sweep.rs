@@ -8,7 +8,7 @@ use super::super::session::Session;
 use super::ledger::Ledger;
 use super::{Insert, Stream};
 use eventpact_wire::plan::inserts::{INSERTED, MOVED};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 impl Stream<'_> {
     /// The marks among these that the queue is about to deal with. A row commits together with its mark, so ask after
@@ -121,7 +121,18 @@ impl Stream<'_> {
         let sources =
             Vec::from_iter(keys.iter().filter_map(|key| ledger.entry(key).source.clone()));
         let present = self.present(session, &sources, false).await?;
-        keys.iter().filter(|key| !present.contains_key(*key)).for_each(|key| ledger.forget(key));
+        let mut gone =
+            BTreeSet::from_iter(keys.into_iter().filter(|key| !present.contains_key(key)));
+        if !gone.is_empty() {
+            // A row whose key was updated is not gone, and its new key has yet to take over.
+            let (prefix, own) = (&session.prefix, &self.contract.own);
+            let sql = format!("SELECT value FROM {prefix}_queue WHERE {own} AND route = '{MOVED}'");
+            let moves = session.texts(sql).await?;
+            for (old, _) in moves.iter().filter_map(|it| self.row_key(it.split_once(':')?.1)) {
+                gone.remove(&old);
+            }
+        }
+        gone.iter().for_each(|key| ledger.forget(key));
         ledger.write(session, installation).await
     }
 

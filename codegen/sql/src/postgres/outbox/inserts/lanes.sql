@@ -5,7 +5,7 @@
 --
 --   lane             edge  key
 --   contract#bucket  -2    the row's key as JSON, a line break, and its image; `fields` is the transaction
---   contract-        -3    the updated key of a row as JSON, a line break, and the key that it had
+--   contract*        -3    the updated key of a row as JSON, a line break, and the key that it had
 --   contract-        -4    the key of a deleted row as JSON
 
 CREATE OR REPLACE FUNCTION @schema@.row_of(key text) RETURNS text
@@ -24,7 +24,7 @@ DECLARE
 BEGIN
   -- With one `xid` for all, the queue's index has each lane in the order of the inserts.
   INSERT INTO @schema@.queue (lane, xid, mark)
-  SELECT m.contract || CASE m.edge WHEN -2 THEN '#' || m.bucket ELSE '-' END, '0', m FROM unnest(marks) m;
+  SELECT m.contract || CASE m.edge WHEN -2 THEN '#' || m.bucket WHEN -3 THEN '*' ELSE '-' END, '0', m FROM unnest(marks) m;
   IF queued OR one.edge <> -2 OR NOT (@schema@.reads_committed() AND @schema@.is_origin()) THEN RETURN false; END IF;
   RETURN @schema@.keep_marks(ARRAY[@schema@.new_mark(one.contract, 0, one.bucket, '', -1)]);
 END $$;
@@ -114,7 +114,10 @@ CREATE OR REPLACE FUNCTION @schema@.drain_inserts(target @schema@.contracts, bat
 LANGUAGE plpgsql AS $$
 DECLARE
   -- These are read first, so that the inserts which preceded them are among the next.
-  changes tid[] := ARRAY(SELECT q.ctid FROM @schema@.queue q WHERE q.lane = target.contract || '-' ORDER BY q.xid, q.id LIMIT batch);
+  changes tid[] := ARRAY(
+    SELECT q.ctid FROM unnest('{*,-}'::text[]) kind,
+      LATERAL (SELECT o.ctid FROM @schema@.queue o WHERE o.lane = target.contract || kind ORDER BY o.xid, o.id LIMIT batch) q
+  );
   lanes   text[] := ARRAY(
     SELECT q.lane FROM @schema@.queue q WHERE q.lane > target.contract || '#' AND q.lane < target.contract || chr(36)
     ORDER BY q.lane LIMIT batch

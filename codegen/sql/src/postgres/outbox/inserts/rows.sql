@@ -19,7 +19,7 @@ END $$;
 CREATE OR REPLACE FUNCTION @schema@.queued_rows(name text, keys text[]) RETURNS SETOF text
 LANGUAGE sql STABLE BEGIN ATOMIC
   SELECT @schema@.row_of((q.mark).key) FROM @schema@.queue q
-  WHERE q.lane > name || '#' AND q.lane <= name || '-' AND (q.mark).edge IN (-2, -3)
+  WHERE q.lane > name || '#' AND q.lane <= name || '*'
     AND split_part((q.mark).key, chr(10), 1) IN (SELECT to_json(k)::text FROM unnest(keys) k);
 END;
 
@@ -55,6 +55,10 @@ BEGIN
   EXCEPTION WHEN data_exception THEN
     keys := ARRAY(SELECT k FROM unnest(keys) k WHERE (@schema@.present_row(target, k)).key IS NULL);
   END;
+  -- A row whose key was updated is not gone, and its new key has yet to take over.
+  keys := ARRAY(
+    SELECT unnest(keys) COLLATE "C" EXCEPT SELECT @schema@.image_of((q.mark).key) FROM @schema@.queue q WHERE q.lane = target.contract || '*'
+  );
   DELETE FROM @schema@.state s
   WHERE s.contract = target.contract AND s.key = ANY (keys) AND s.kept IS NULL
     AND NOT EXISTS (SELECT FROM @schema@.claim_bodies b WHERE b.contract = s.contract AND b.key = s.key OFFSET 0);
@@ -135,8 +139,9 @@ DECLARE
   passed text[] := '{}';
 BEGIN
   FOREACH one IN ARRAY marks LOOP
-    former := former || CASE one.edge WHEN -3 THEN @schema@.image_of(one.key) ELSE @schema@.row_of(one.key) END;
+    former := former || @schema@.row_of(one.key);
     CONTINUE WHEN one.edge <> -3;
+    former := former || @schema@.image_of(one.key);
     INSERT INTO @schema@.state AS s (contract, key, sequence, hash)
     SELECT o.contract, @schema@.row_of(one.key), @schema@.next_sequence(0), 'seen' FROM @schema@.state o
     WHERE o.contract = target.contract AND o.key = @schema@.image_of(one.key) AND o.hash <> '' AND @schema@.fits_index(@schema@.row_of(one.key))

@@ -9,6 +9,8 @@ mod ddl;
 mod documents;
 pub mod files;
 mod imports;
+#[cfg(feature = "sql")]
+pub mod migrate;
 pub mod output;
 mod project;
 pub mod targets;
@@ -27,7 +29,12 @@ use std::path::Path;
 
 /// As much of a project's settings as can be read, with no word on its faults.
 pub fn settings(files: &dyn Files) -> Option<Settings> {
-    documents::settings(files, Path::new(""), &mut Diagnostics::default())
+    checked_settings(files, &mut Diagnostics::default())
+}
+
+/// A project's settings, which need none of its other files.
+pub fn checked_settings(files: &dyn Files, diagnostics: &mut Diagnostics) -> Option<Settings> {
+    documents::settings(files, Path::new(""), diagnostics)
 }
 
 /// A project's locks, which need none of its other files.

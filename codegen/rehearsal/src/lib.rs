@@ -2,7 +2,7 @@
 //!
 //! `rows` makes up rows for the base's tables, `script` runs the migrations, and `events` reads both mappings.
 //! `trial` compares them, and `examples` does the same for rows that the user wrote. `scratch` provides the database,
-//! and is the only place where the branch's code runs.
+//! and is the only place where the branch's code runs. `snapshot` writes a database's schema as DDL.
 //!
 //! No compatibility promise covers this crate: use the command line.
 
@@ -11,6 +11,7 @@ pub mod examples;
 mod rows;
 mod scratch;
 mod script;
+pub mod snapshot;
 mod trial;
 
 pub use scratch::Source;
@@ -19,27 +20,70 @@ use anyhow::{Context, Result, anyhow};
 use eventpact_check::mapping::Outcome;
 use eventpact_mapping::ddl::trace::Trace;
 use eventpact_model::database::{Dialect, TableName};
+use eventpact_project::migrate::{Commands, Freshness};
 use eventpact_project::{Project, Rehearsal};
-use scratch::Server;
+use scratch::{Command, Server};
 use std::collections::BTreeSet;
 
 /// Answers each question. It fails only if the program is told to stop.
 pub fn rehearse(rehearsal: &Rehearsal, source: Source) -> Result<Vec<Outcome>> {
-    let Some(first) = rehearsal.questions.first() else { return Ok(Vec::new()) };
-    let dialect = first.new.mapping.query.root().table.dialect;
-    let answers = with_server(dialect, source, async |server| {
+    let asked = rehearsal.questions.first().map(|it| it.new.mapping.query.root().table.dialect);
+    let commands = rehearsal.commands;
+    let Some(dialect) = asked.or(commands.map(|it| it.dialect)) else { return Ok(Vec::new()) };
+    let answers = serve(dialect, source, commands.is_some(), async |server| {
+        let mut both = None;
+        if let Some(commands) = commands {
+            both = prepare(server, commands, asked.is_some()).await?;
+        }
         let mut answers = Vec::new();
         for question in &rehearsal.questions {
-            answers.push(trial::answer(server, rehearsal, question).await);
+            answers.push(match both.as_ref().zip(commands) {
+                Some(([base, branch], commands)) => {
+                    trial::commands::answer(server, (rehearsal, commands), [base, branch], question)
+                        .await
+                }
+                None => trial::answer(server, rehearsal, question).await,
+            });
         }
-        answers
+        Ok(answers)
     })?;
-    Ok(answers.unwrap_or_else(|error| {
-        vec![
-            Outcome::not_rehearsed(format!("{error:#}"), how_to_get_a_server(dialect));
-            rehearsal.questions.len()
-        ]
-    }))
+    let (why, help) = match answers {
+        Ok(Ok(answers)) => return Ok(answers),
+        Ok(Err(obstacle)) => obstacle,
+        Err(error) => (format!("{error:#}"), how_to_get_a_server(dialect)),
+    };
+    if let Some(commands) = commands {
+        commands
+            .freshness
+            .get_or_init(|| Freshness::Unknown { why: why.clone(), help: help.clone() });
+    }
+    Ok(vec![Outcome::not_rehearsed(why, help); rehearsal.questions.len()])
+}
+
+/// Settles whether the snapshot is current. Returns the base's command and the branch's, if the base has one and there
+/// is a question; or why nothing can be rehearsed, and the remedy.
+async fn prepare(
+    server: &mut Server,
+    commands: &Commands<'_>,
+    is_asked: bool,
+) -> Result<Option<[Command; 2]>, (String, String)> {
+    let open = |it: eventpact_project::migrate::Migrator| {
+        Command::new(it.files, it.settings).map_err(|error| {
+            (
+                format!("{error:#}"),
+                "give `migrate.folder` a folder that the base has too".to_owned(),
+            )
+        })
+    };
+    let branch = open(commands.branch)?;
+    let freshness = snapshot::verify(server, commands, &branch).await;
+    match commands.freshness.get_or_init(|| freshness).clone() {
+        Freshness::Current => {}
+        Freshness::Stale(error) => return Err((error.message, error.help.unwrap_or_default())),
+        Freshness::Unknown { why, help } => return Err((why, help)),
+    }
+    let base = commands.base.filter(|_| is_asked).map(open).transpose()?;
+    Ok(base.map(|base| [base.beside(&branch), branch]))
 }
 
 pub fn how_to_get_a_server(dialect: Dialect) -> String {
@@ -88,17 +132,27 @@ pub fn fill(project: &Project, source: Source) -> Result<Vec<(TableName, Result<
     })??
 }
 
-/// The inner error says why there is no server. The outer one is a signal, after which the server is still tidied up.
+/// As [`serve`], where no command runs.
 fn with_server<T>(
     dialect: Dialect,
     source: Source,
+    work: impl AsyncFnOnce(&mut Server) -> T,
+) -> Result<Result<T>> {
+    serve(dialect, source, false, work)
+}
+
+/// The inner error says why there is no server. The outer one is a signal, after which the server is still tidied up.
+fn serve<T>(
+    dialect: Dialect,
+    source: Source,
+    runs_commands: bool,
     work: impl AsyncFnOnce(&mut Server) -> T,
 ) -> Result<Result<T>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
         let mut server = None;
         let work = async {
-            let opened = server.insert(Server::open(dialect, source).await?);
+            let opened = server.insert(Server::open(dialect, source, runs_commands).await?);
             Ok(work(opened).await)
         };
         let outcome = tokio::select! {

@@ -47,7 +47,8 @@ impl<'a> Runner<'a> {
         let run = |(number, step): (usize, &Step)| {
             let is_dumped = number < loaded_at && step.is_rows();
             size += if is_dumped { step.text().len() } else { 0 };
-            if is_dumped && size > ROWS_BYTES {
+            let is_commanded = trace.commands.iter().any(|steps| steps.contains(&number));
+            if is_commanded || is_dumped && size > ROWS_BYTES {
                 Run::Skip
             } else {
                 step.run(trace.home.as_deref(), outbox)

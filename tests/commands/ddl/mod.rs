@@ -4,6 +4,8 @@ mod corpus;
 mod engines;
 mod facts;
 mod layouts;
+mod migrate;
+mod snapshots;
 mod tools;
 mod unsupported;
 

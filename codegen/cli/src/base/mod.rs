@@ -65,7 +65,7 @@ fn at_revision(git: &Git, against: &str, tip: &str, project: &Path) -> Result<Ba
     else {
         return Ok(Base { files: None, label });
     };
-    let revision = Revision::of_project(git, &tree, against, &then)
+    let revision = Revision::of_project(git, (&commit, &tree), against, &then, &Disk::new(project))
         .with_context(|| format!("cannot read the project in {label}"))?;
     Ok(Base { files: Some(Box::new(revision)), label })
 }

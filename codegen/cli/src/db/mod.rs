@@ -10,6 +10,7 @@ mod losses;
 mod output;
 mod prune;
 mod session;
+mod snapshot;
 mod statistics;
 mod status;
 mod tail;
@@ -29,8 +30,8 @@ use session::with_session;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The database: postgres://user@host/name, mysql://user@host/name or sqlite:FILE
-    #[arg(long, global = true, env = "DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    /// The database: postgres://user@host/name, mysql://user@host/name or sqlite:FILE [env: DATABASE_URL]
+    #[arg(long, global = true, value_name = "URL")]
     database: Option<String>,
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value = "human")]
@@ -41,6 +42,14 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Write the schema file, from the project's `migrate` command or from a database
+    Snapshot(snapshot::Arguments),
+    #[command(flatten)]
+    Outbox(Operation),
+}
+
+#[derive(clap::Subcommand)]
+enum Operation {
     /// Install or upgrade the outbox
     Install(install::Arguments),
     /// Remove the outbox, with every event that is still in it
@@ -87,12 +96,28 @@ pub fn prepare(url: Option<&str>) -> Outcome {
 }
 
 pub fn run(Arguments { database, format, command }: Arguments, invocation: &Invocation) -> Outcome {
-    let url = database.as_deref();
+    // The parser would not tell the variable from the option, and a snapshot must.
+    let ambient = std::env::var("DATABASE_URL").ok();
+    let urls @ [named, ambient] = [database.as_deref(), ambient.as_deref()];
+    match command {
+        Command::Snapshot(arguments) => snapshot::run(&arguments, urls, format, invocation),
+        Command::Outbox(command) => operate(command, named.or(ambient), format, invocation),
+    }
+}
+
+fn operate(
+    command: Operation,
+    url: Option<&str>,
+    format: Format,
+    invocation: &Invocation,
+) -> Outcome {
     prepare(url)?;
     let needs = match command {
-        Command::Install(_) | Command::Status(_) => Needs::Everything,
+        Operation::Install(_) | Operation::Status(_) => Needs::Everything,
         // A broken mapping must not stand in the way where the script does not need it.
-        Command::Uninstall if url.and_then(connect::engine).is_none_or(uninstall_needs_tables) => {
+        Operation::Uninstall
+            if url.and_then(connect::engine).is_none_or(uninstall_needs_tables) =>
+        {
             Needs::Everything
         }
         _ => Needs::Contracts,
@@ -100,27 +125,27 @@ pub fn run(Arguments { database, format, command }: Arguments, invocation: &Invo
     let project = invocation.load(needs)?;
     let model = &project.model;
     match &command {
-        Command::Install(arguments) => install::install(arguments, &project, url, format),
-        Command::Uninstall => {
+        Operation::Install(arguments) => install::install(arguments, &project, url, format),
+        Operation::Uninstall => {
             with_session(model, url, async |s| install::uninstall(&project, s, format).await)
         }
-        Command::Status(arguments) => {
+        Operation::Status(arguments) => {
             with_session(model, url, async |s| status::run(arguments, &project, s, format).await)
         }
-        Command::Tail(arguments) => {
+        Operation::Tail(arguments) => {
             with_session(model, url, async |s| tail::run(arguments, s, format).await)
         }
-        Command::Prune(arguments) => {
+        Operation::Prune(arguments) => {
             with_session(model, url, async |s| prune::run(arguments, s, format).await)
         }
-        Command::Bind(arguments) => bind::run(arguments, model, url, format),
-        Command::Drain(arguments) => {
+        Operation::Bind(arguments) => bind::run(arguments, model, url, format),
+        Operation::Drain(arguments) => {
             with_session(model, url, async |s| drain::run(arguments, s, format).await)
         }
-        Command::Backfill(arguments) => {
+        Operation::Backfill(arguments) => {
             with_session(model, url, async |s| backfill::run(arguments, s, format).await)
         }
-        Command::Verify(arguments) => {
+        Operation::Verify(arguments) => {
             with_session(model, url, async |s| verify::run(arguments, s, format).await)
         }
     }

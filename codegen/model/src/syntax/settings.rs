@@ -1,6 +1,6 @@
 //! `eventpact.yaml`, as written.
 
-use super::keys::{DATABASE, DEFAULTS, FIGURES, OUTBOX, PROJECT, TEAM};
+use super::keys::{DATABASE, DEFAULTS, FIGURES, MIGRATE, OUTBOX, PROJECT, TEAM};
 use super::read::Keys;
 use super::yaml::Node;
 use super::{Text, is_snake_case};
@@ -10,6 +10,7 @@ use crate::schema::{Compatibility, Format, Framing};
 use crate::words;
 pub use eventpact_wire::stored::Cleanup;
 use indexmap::IndexMap;
+use std::path::Path;
 
 words! {
     Joiner { Flink = "flink", Ksqldb = "ksqldb" }
@@ -63,12 +64,100 @@ pub struct DatabaseSettings {
     pub dialect: Dialect,
     /// Dump files and migration folders, relative to the project.
     pub ddl: Vec<Text>,
+    /// With one, `ddl` is the snapshot alone.
+    pub migrate: Option<MigrateSettings>,
     pub tables: Vec<TableFigures>,
     pub cleanup: Cleanup,
     /// The most rows that a commit on PostgreSQL follows one join to.
     pub max_fan_out: u32,
     /// A plain identifier: the outbox's schema on PostgreSQL, and its tables' prefix elsewhere.
     pub outbox_schema: String,
+}
+
+/// How the project's own migration tool is run on a scratch database.
+#[derive(Clone, Debug)]
+pub struct MigrateSettings {
+    pub command: Text,
+    /// Paths and patterns, relative to the project.
+    pub migrations: Vec<Text>,
+    folder: Option<Text>,
+    /// The names of variables.
+    pub env: Vec<Text>,
+    pub extensions: Vec<Text>,
+}
+
+impl MigrateSettings {
+    /// Where the command runs, relative to the project.
+    pub fn folder(&self) -> &Path {
+        Path::new(self.folder.as_ref().map_or(".", |folder| folder.as_str()))
+    }
+
+    fn read(
+        keys: &Keys,
+        dialect: Dialect,
+        ddl: &[Text],
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
+        keys.require_whole(&["command"], diagnostics);
+        let mut texts = |key| keys.texts(key, diagnostics).unwrap_or_default();
+        let (migrations, env, extensions) =
+            (texts("migrations"), texts("env"), texts("extensions"));
+        let (command, folder) =
+            (keys.text("command", diagnostics)?, keys.text("folder", diagnostics));
+        let mut refuse = |rule, at: &Span, message: &str, help: &str| {
+            diagnostics.push(Diagnostic::error(rule, message).at(at).help(help));
+        };
+        if let Some(node) = keys.get("migrations").filter(|node| node.items().is_empty()) {
+            let help = "list their folders, so that the gate sees when they change";
+            refuse("invalid-value", &node.span, "`migrations` is empty", help);
+        }
+        for path in migrations.iter().chain(&folder).filter(|it| Path::new(it.as_str()).has_root())
+        {
+            let message =
+                "this path is absolute, so it would be the same for the base and the branch";
+            refuse("invalid-value", &path.span, message, "write it relative to eventpact.yaml");
+        }
+        let is_reserved = |name: &&Text| {
+            ["DATABASE_URL", "EVENTPACT_", "PG", "MYSQL_"]
+                .iter()
+                .any(|it| name.to_uppercase().starts_with(it))
+        };
+        for name in env.iter().filter(is_reserved) {
+            let message = "this variable could lead the command to another database";
+            refuse(
+                "invalid-value",
+                &name.span,
+                message,
+                "remove it: the command gets the scratch database in DATABASE_URL",
+            );
+        }
+        for name in
+            env.iter().filter(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        {
+            let help =
+                "list only names here, and set a value in the command, as in `NAME=value tool`";
+            refuse("invalid-value", &name.span, "this is not the name of a variable", help);
+        }
+        if let Some(name) = extensions.first().filter(|_| dialect != Dialect::Postgres) {
+            refuse(
+                "conflicting-settings",
+                &name.span,
+                "only PostgreSQL has extensions",
+                "remove `extensions`",
+            );
+        }
+        if ddl.len() != 1 {
+            let message = "with `migrate`, `ddl` must list one file: the snapshot";
+            let help = "write `ddl: [schema.sql]`, and run `eventpact db snapshot`";
+            refuse(
+                "conflicting-settings",
+                ddl.get(1).map_or(&command.span, |it| &it.span),
+                message,
+                help,
+            );
+        }
+        Some(Self { command, migrations, folder, env, extensions })
+    }
 }
 
 /// What the DDL cannot tell about a table.
@@ -225,10 +314,20 @@ fn database(span: &Span, node: &Node, diagnostics: &mut Diagnostics) -> Option<D
                 .help("write up to 30 lower-case letters, digits and `_`, not starting with `pg_`"),
         );
     }
+    let ddl = keys.texts("ddl", diagnostics).unwrap_or_default();
+    let migrate = match keys.get("migrate") {
+        Some(node) if node.scalar().is_some() => {
+            let help = "write `command: ...` below it, and `migrations: [FOLDER]` so that the gate sees when they change";
+            diagnostics.push(node.mismatch("the keys of `migrate`").help(help));
+            None
+        }
+        _ => keys.section("migrate", &MIGRATE, diagnostics),
+    };
     Some(DatabaseSettings {
         span: span.clone(),
         dialect,
-        ddl: keys.texts("ddl", diagnostics).unwrap_or_default(),
+        migrate: migrate.and_then(|keys| MigrateSettings::read(&keys, dialect, &ddl, diagnostics)),
+        ddl,
         tables,
         cleanup: cleanup.map_or(Cleanup::Keep, |cleanup| cleanup.value),
         max_fan_out: max_fan_out.unwrap_or(1000),

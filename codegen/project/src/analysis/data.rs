@@ -1,8 +1,10 @@
 //! Decides for each contract whether its data stays the same: by reasoning where that is enough, and else by the
 //! caller's rehearsal. A doubt that nothing settles is an error.
 
-use super::Analysis;
+use super::commands::{Commanded, snapshot_error};
 use super::options::Base;
+use super::{Analysis, reordered};
+use crate::migrate::{Commands, Freshness, is_snapshot};
 use crate::{Files, Project, ddl};
 use eventpact_check::mapping::{self, Assessment, Doubt, Outcome};
 use eventpact_check::rules;
@@ -13,6 +15,12 @@ use eventpact_model::diagnostic::{Diagnostics, Severity};
 use eventpact_model::plan::Mapping;
 use eventpact_model::plan::types::converts_exactly;
 use eventpact_model::resolve::Entry;
+
+/// Why nothing was run, and the remedy.
+pub(super) const NO_DATABASE: (&str, &str) =
+    ("this program cannot run a database", "install eventpact with the feature `db`");
+const ADD_COMMAND: &str =
+    "add `database.migrate` in a change of its own, so that the migrations can be run";
 
 /// One contract on one side of a change.
 #[derive(Clone, Copy)]
@@ -36,6 +44,8 @@ pub struct Rehearsal<'a> {
     /// The branch's `seeds.sql`, then the base's.
     pub seeds: Vec<Script>,
     pub questions: Vec<Question<'a>>,
+    /// Where the branch has a `migrate` command, there may be no question.
+    pub commands: Option<&'a Commands<'a>>,
 }
 
 struct Migration {
@@ -54,10 +64,21 @@ impl Analysis<'_> {
             .map(|found| found.contract.clone())
             .collect();
         let compared = self.history.released().zip(base).filter(|_| !in_error.contains(&None));
-        let Some((released, base)) = compared else {
+        let base_files =
+            if let Base::Project(files) = self.options.base { Some(files) } else { None };
+        // Only a comparison with a base may run the branch's code.
+        let is_merge = matches!(self.options.base, Base::Project(_) | Base::Empty);
+        let (errors, is_judged) = (found.errors(), is_merge && !in_error.contains(&None));
+        let commanded =
+            is_judged.then(|| Commanded::between(base.zip(base_files), (project, files), found));
+        let (commanded, is_unreadable) = (commanded.flatten(), found.errors() > errors);
+        let commands = commanded.as_ref().and_then(Commanded::commands).filter(|_| !is_unreadable);
+        let Some((released, base)) = compared.filter(|_| !is_unreadable) else {
+            let (seeds, questions, commands) = (Vec::new(), Vec::new(), commands.as_ref());
+            self.ask(&Rehearsal { applied: &[], new: &[], seeds, questions, commands }, found);
             return found.extend(mapping::idle_waivers(&project.model, None, &[]));
         };
-        let migration = Migration::between(base, project);
+        let migration = Migration::between(base, project, commands.as_ref());
         let lineage = migration.trace.as_ref().map(Trace::lineage);
         let assess = |entry: &'_ Entry| {
             let reference = entry.contract.reference();
@@ -71,10 +92,19 @@ impl Analysis<'_> {
                 lineage.as_ref(),
             )
         };
-        let assessed =
+        let mut assessed =
             Vec::from_iter(project.model.own().filter(|it| it.complete).filter_map(assess));
-        let mut outcomes =
-            Vec::from_iter(assessed.iter().map(|it| migration.settle(it, base, project)));
+        // Names are all that tie the columns of two snapshots together, and they prove nothing.
+        if let Some(trace) = migration.trace.as_ref().filter(|it| !it.commands.is_empty()) {
+            for it in assessed.iter_mut().filter(|it| it.mappings().is_some()) {
+                it.doubt.rows = true;
+                it.doubt.statements =
+                    Vec::from_iter(trace.steps.last().map(|step| step.at.clone()));
+            }
+        }
+        let mut outcomes = Vec::from_iter(assessed.iter().map(|it| {
+            migration.settle(it, base, project).or_else(|| commanded.as_ref()?.settle(it))
+        }));
 
         let open = assessed
             .iter()
@@ -98,34 +128,24 @@ impl Analysis<'_> {
                 ))
             })
             .unzip();
-        if !questions.is_empty() {
-            let sources = match self.options.base {
-                Base::Project(base) => vec![files, base],
-                _ => vec![files],
-            };
-            let dialect = questions[0].new.mapping.query.root().table.dialect;
-            let seeds =
-                sources.into_iter().filter_map(|files| ddl::seeds(files, dialect, found)).collect();
-            let rehearsal =
-                Rehearsal { applied: &base.scripts, new: &migration.change.new, seeds, questions };
-            let mut given =
-                self.options.rehearse.map(|run| run(&rehearsal)).unwrap_or_default().into_iter();
-            let none = || {
-                Outcome::not_rehearsed(
-                    "this program cannot run a database",
-                    "install eventpact with the feature `db`",
-                )
-            };
-            answers
-                .into_iter()
-                .for_each(|answer| *answer = Some(given.next().unwrap_or_else(none)));
+        let dialect = questions.first().map(|it| it.new.mapping.query.root().table.dialect);
+        let sources = [files].into_iter().chain(base_files);
+        let seeds = sources.filter_map(|files| ddl::seeds(files, dialect?, found)).collect();
+        let (applied, new, commands) = (&*base.scripts, &*migration.change.new, commands.as_ref());
+        let given = self.ask(&Rehearsal { applied, new, seeds, questions, commands }, found);
+        answers.into_iter().zip(given).for_each(|(answer, outcome)| *answer = Some(outcome));
+        // The plans rest on the snapshot, so with a stale one its error is all that can be said.
+        if commands.is_some_and(|it| matches!(it.freshness.get(), Some(Freshness::Stale(_)))) {
+            return found.extend(mapping::idle_waivers(&project.model, None, &[]));
         }
 
         let (settings, mut digests) = ([&project.model.settings, &base.model.settings], Vec::new());
         for (assessment, outcome) in assessed.iter().zip(outcomes) {
             found.extend(assessment.notice(outcome.as_ref()));
             if let Some(outcome) = outcome {
-                let digest = assessment.digest(&migration.text_for(assessment));
+                let mut text = migration.text_for(assessment, base);
+                text.extend(commanded.iter().flat_map(Commanded::text));
+                let digest = assessment.digest(&text.join("\n"));
                 found.push(assessment.finding(outcome, &digest, &settings));
                 digests.push((assessment.entries()[1].contract.reference().to_string(), digest));
             }
@@ -133,10 +153,26 @@ impl Analysis<'_> {
         let base = Some(&base.model).filter(|_| in_error.is_empty());
         found.extend(mapping::idle_waivers(&project.model, base, &digests));
     }
+
+    /// An outcome for each question. Nothing is started unless there is one, or the snapshot may have become stale.
+    fn ask(&self, rehearsal: &Rehearsal, found: &mut Diagnostics) -> Vec<Outcome> {
+        let count = rehearsal.questions.len();
+        if count == 0 && !rehearsal.commands.is_some_and(|it| it.is_changed) {
+            return Vec::new();
+        }
+        let mut given = self.options.rehearse.map(|run| run(rehearsal)).unwrap_or_default();
+        given.resize(count, Outcome::not_rehearsed(NO_DATABASE.0, NO_DATABASE.1));
+        found.extend(rehearsal.commands.and_then(|it| snapshot_error(it, count > 0)));
+        given
+    }
 }
 
 impl Migration {
-    fn between(base: &Project, branch: &Project) -> Self {
+    fn between(base: &Project, branch: &Project, commands: Option<&Commands>) -> Self {
+        if let Some(commands) = commands.filter(|it| it.base.is_some()) {
+            let trace = |new| Trace::of_commands(commands.dialect, &base.scripts, None, Some(new));
+            return Self { change: Change::default(), trace: commands.new_step().map(trace) };
+        }
         let pair = base.database.as_ref().zip(branch.database.as_ref());
         let Some((tables, _)) = pair.filter(|(old, new)| old.dialect == new.dialect) else {
             return Self { change: Change::default(), trace: None };
@@ -172,6 +208,12 @@ impl Migration {
                 .at(&edit.at),
             );
         }
+        if let Some((file, column)) = self.reordered(assessment, base) {
+            let why = format!(
+                "`{column}` has another place in {file}, so it may be another column under the same name"
+            );
+            return Some(Outcome::not_rehearsed(why, ADD_COMMAND));
+        }
         let (tables, now) = base
             .database
             .as_ref()
@@ -182,12 +224,34 @@ impl Migration {
         }
         let column = self.lacking(new, tables)?;
         let file = self.change.rewritten.as_ref().map_or("the DDL", |script| &script.name);
+        let by_hand = "leave what is merged as it is, and add the change as a migration: list a folder for those after the dump in `database.ddl`";
         Some(Outcome::not_rehearsed(
             format!(
                 "{file} changes `{column}`, and no new migration says what becomes of its values"
             ),
-            "leave what is merged as it is, and add the change as a migration: list a folder for those after the dump in `database.ddl`",
+            if self.snapshot().is_some() { ADD_COMMAND } else { by_hand },
         ))
+    }
+
+    /// The snapshot, if it has changed and no command says how.
+    fn snapshot(&self) -> Option<&Script> {
+        self.change.rewritten.as_ref().filter(|script| is_snapshot(&script.file.text))
+    }
+
+    /// That snapshot's name, and a column of the mapping that has moved in it.
+    fn reordered(&self, assessment: &Assessment, base: &Project) -> Option<(&str, String)> {
+        let file = &self.snapshot().filter(|_| assessment.entries()[0].is_published())?.name;
+        assessment.mappings()?[1].query.relations.iter().find_map(|relation| {
+            let id = relation.table.id();
+            let before: Vec<&str> = match &self.trace {
+                Some(trace) => trace.end.0.get(&id)?.columns.iter().map(|it| &*it.name).collect(),
+                None => {
+                    base.database.as_ref()?.by_id(&id)?.columns.iter().map(|it| &*it.name).collect()
+                }
+            };
+            let column = reordered::column(&before, &relation.table, &relation.reads)?;
+            Some((&**file, format!("{id}.{column}")))
+        })
     }
 
     /// A column that the mapping reads, and that the base's tables do not have after the new migrations.
@@ -212,10 +276,12 @@ impl Migration {
     }
 
     /// The new scripts that have a part in this contract's change, so that an unrelated one spoils no waiver.
-    fn text_for(&self, assessment: &Assessment) -> String {
+    fn text_for(&self, assessment: &Assessment, base: &Project) -> Vec<String> {
         let mut text =
             Vec::from_iter(self.change.edits.iter().map(|edit| edit.at.text().trim().to_owned()));
-        if let Some((trace, [old, new])) = self.trace.as_ref().zip(assessment.mappings()) {
+        text.extend(self.reordered(assessment, base).map(|(_, column)| column));
+        let trace = self.trace.as_ref().filter(|it| it.commands.is_empty());
+        if let Some((trace, [old, new])) = trace.zip(assessment.mappings()) {
             let tables = trace.tables_under(old, new);
             let steps = trace.new_steps();
             let involved = Vec::from_iter(
@@ -228,6 +294,6 @@ impl Migration {
                 text.push(step.normalized());
             }
         }
-        text.join("\n")
+        text
     }
 }

@@ -1,9 +1,13 @@
 //! The one list of what is checked, for the build script and every command.
 
 #[cfg(feature = "sql")]
+mod commands;
+#[cfg(feature = "sql")]
 mod data;
 mod history;
 mod options;
+#[cfg(feature = "sql")]
+mod reordered;
 #[cfg(feature = "sql")]
 mod review;
 

@@ -15,7 +15,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// Room for a dump with its rows.
-const FILE_MB: u64 = 1024;
+pub const FILE_MB: u64 = 1024;
 
 /// `None` if a file could not be read, which is then reported.
 pub fn read(
@@ -28,7 +28,11 @@ pub fn read(
     let listed: Vec<&Path> = settings.ddl.iter().map(|entry| Path::new(entry.as_str())).collect();
     for (entry, path) in settings.ddl.iter().zip(&listed) {
         let mut found = Vec::new();
-        if files.is_folder(path) {
+        if settings.migrate.is_some() && !files.is_file(path) {
+            let message = format!("there is no snapshot in {}", files.shown(path));
+            let help = "with `migrate`, `ddl` names the file that `eventpact db snapshot` writes; run that";
+            found.push(Diagnostic::error("unreadable-file", message).help(help));
+        } else if files.is_folder(path) {
             scripts.extend(migrations::in_order(
                 files,
                 path,

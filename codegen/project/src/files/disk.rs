@@ -47,6 +47,10 @@ impl Files for Disk {
         self.root.join(path).canonicalize().ok()
     }
 
+    fn on_disk(&self, path: &Path) -> Option<PathBuf> {
+        self.canonical(path)
+    }
+
     fn read(&self, path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
         let file = self.root.join(path);
         self.remember(file.clone());

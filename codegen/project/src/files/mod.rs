@@ -4,6 +4,7 @@ mod disk;
 #[cfg(feature = "git")]
 pub mod git;
 mod memory;
+pub mod pattern;
 
 pub use disk::Disk;
 pub use memory::Memory;
@@ -47,6 +48,22 @@ pub trait Files: Sync {
 
     /// In any order.
     fn names(&self, folder: &Path) -> io::Result<Vec<OsString>>;
+
+    /// The real path of the file on this machine's disk that is read for this one.
+    fn on_disk(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// Where a program finds this folder, among all the other files. What is not on disk is written below `spare`.
+    fn check_out(&self, folder: &Path, _spare: &Path) -> io::Result<PathBuf> {
+        let found = self.on_disk(folder).filter(|it| it.is_dir());
+        found.ok_or_else(|| io::Error::other("there is no such folder"))
+    }
+
+    /// The project as it was before the last commit that changed this file.
+    fn before_change(&self, _path: &Path) -> Option<Box<dyn Files>> {
+        None
+    }
 
     fn shown(&self, path: &Path) -> String {
         let root = if path.is_absolute() { "" } else { self.shown_root() };

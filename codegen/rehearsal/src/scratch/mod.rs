@@ -3,15 +3,23 @@
 //! Each run has a name of its own, for its database and for the account that runs the branch's code there. The run's
 //! first connection shows that it is alive, so the next run can drop what a killed one has left.
 
+mod command;
+mod migrated;
 mod private;
 mod session;
 
+pub use command::{Command, Failed};
 pub use session::{Refusal, Session};
 
 use anyhow::{Context, Result, bail, ensure};
 use eventpact_model::database::Dialect;
-use eventpact_outbox::connect::Address;
+use eventpact_outbox::connect::{self, Address};
+use migrated::COPY;
 use private::Private;
+use session::Login;
+use std::fs;
+use std::path::PathBuf;
+use tempfile::TempDir;
 
 const PREFIX: &str = "eventpact_scratch_";
 /// With the prefix, it fits the 32 characters of a MySQL user.
@@ -38,6 +46,12 @@ pub struct Server {
     others: Vec<String>,
     has_database: bool,
     private: Option<Private>,
+    /// Of the server's own user.
+    passwords: Vec<String>,
+    /// Where SQLite's databases are, if a command must reach them.
+    files: Option<TempDir>,
+    /// The folder of the command whose database has been copied.
+    copied: Option<PathBuf>,
 }
 
 fn random_digits() -> String {
@@ -50,18 +64,35 @@ fn is_ours(name: &str) -> bool {
 }
 
 impl Server {
-    pub async fn open(dialect: Dialect, source: Source<'_>) -> Result<Self> {
+    pub async fn open(dialect: Dialect, source: Source<'_>, runs_commands: bool) -> Result<Self> {
         let (name, mut private) = (format!("{PREFIX}{}", random_digits()), None);
+        let folder = || tempfile::Builder::new().prefix("eventpact-database-").tempdir();
+        let files = (dialect == Dialect::Sqlite && runs_commands).then(folder).transpose()?;
+        let passwords = connect::passwords(if let Source::Url(url) = source { url } else { "" });
         let address = match source {
+            _ if let Some(folder) = &files => Address::throwaway(&folder.path().join(&name)),
             _ if dialect == Dialect::Sqlite => Address::memory(),
             Source::Url(url) => Address::parse_server(url, dialect.name())?,
-            Source::Private => private.insert(Private::start(dialect)?).ready().await?,
+            Source::Private => {
+                private.insert(Private::start(dialect, runs_commands)?).ready().await?
+            }
             Source::Forbidden => bail!("`--scratch none` allows no server"),
         };
         let address = address.beside(None, None, &name);
-        let (admin, password, others) = Default::default();
-        let mut server =
-            Self { dialect, address, admin, name, password, others, has_database: false, private };
+        let (admin, password, others, copied) = Default::default();
+        let mut server = Self {
+            dialect,
+            address,
+            admin,
+            name,
+            password,
+            others,
+            has_database: false,
+            private,
+            passwords,
+            files,
+            copied,
+        };
         if dialect != Dialect::Sqlite {
             let connection =
                 server.address.open().await.context("cannot connect to the scratch server")?;
@@ -129,29 +160,54 @@ impl Server {
 
     /// An empty database, in place of the last one.
     pub async fn fresh(&mut self) -> Result<Session> {
+        self.renewed(false).await
+    }
+
+    async fn renewed(&mut self, from_copy: bool) -> Result<Session> {
         let name = self.name.clone();
+        if let Some(folder) = self.files.as_ref().map(TempDir::path) {
+            for suffix in ["", "-journal", "-wal", "-shm"] {
+                fs::remove_file(folder.join(format!("{name}{suffix}"))).ok();
+            }
+            if from_copy {
+                fs::copy(folder.join(format!("{name}{COPY}")), folder.join(&name))?;
+            }
+        }
         if std::mem::replace(&mut self.has_database, true) {
             self.run(self.dropping(&name)).await?;
         }
         let options = match (self.dialect, &self.password) {
+            _ if from_copy => format!("TEMPLATE {name}{COPY} OWNER {name}"),
             (Dialect::Postgres, Some(_)) => format!("TEMPLATE template0 OWNER {name}"),
             (Dialect::Postgres, None) => "TEMPLATE template0".into(),
             _ => "CHARACTER SET utf8mb4".into(),
         };
         let created = self.run(format!("CREATE DATABASE {name} {options}")).await;
         created.context("cannot create a database on the scratch server")?;
+        self.connect().await
+    }
+
+    async fn connect(&self) -> Result<Session> {
+        let name = &self.name;
         // It shows under another name, so that it does not keep the database of a killed run alive.
-        let address = |login| self.address.beside(Some(&name), login, "eventpact");
+        let address = |login| self.address.beside(Some(name), login, "eventpact");
         let own = match &self.password {
-            Some(password) => address(Some((&name, password))).open().await.ok(),
+            Some(password) => address(Some((name, password))).open().await.ok(),
             None => None,
         };
         let elevated = own.is_some().then(|| (address(None), name.clone()));
+        let login = (own.is_some() || self.files.is_some()).then(|| {
+            let password = self.password.as_deref().unwrap_or_default();
+            let address = address(Some((name, password)));
+            let variables =
+                address.variables(password, self.private.as_ref().and_then(|it| it.port));
+            Login { address, variables, passwords: self.passwords.clone() }
+        });
         let (connection, others) = match own {
             Some(connection) => (connection, Vec::new()),
             None => (address(None).open().await?, self.others.clone()),
         };
-        Ok(Session::new(connection, self.dialect).within(elevated, others))
+        Ok(Session::new(connection, self.dialect).within(elevated, others).open_to(login))
     }
 
     fn dropping(&self, name: &str) -> String {
@@ -171,6 +227,7 @@ impl Server {
             }
         }
         self.run(self.dropping(name)).await.ok();
+        self.run(self.dropping(&format!("{name}{COPY}"))).await.ok();
         if self.run(format!("DROP USER IF EXISTS {name}")).await.is_err() && !is_mysql {
             self.run(format!("DROP OWNED BY {name}; DROP USER {name}")).await.ok();
         }

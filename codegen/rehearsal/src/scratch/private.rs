@@ -1,4 +1,5 @@
-//! A server of this run's own, from the programs on this machine. It listens only on a socket in a temporary folder.
+//! A server of this run's own, from the programs on this machine. It listens on a socket in a temporary folder,
+//! and for a `migrate` command on a port of the loopback interface too.
 //!
 //! A shell stands between this program and the server. When its input closes, as it does however this program ends, it
 //! kills the server and removes the folder. If the shell is killed too, the next run removes the folder.
@@ -23,6 +24,7 @@ const GUARD: &str = include_str!("guard.sh");
 pub struct Private {
     dialect: Dialect,
     folder: PathBuf,
+    pub port: Option<u16>,
     guard: Child,
     /// Held for as long as the folder is in use.
     _lock: File,
@@ -93,12 +95,12 @@ fn remove_abandoned(parent: &Path) {
 
 impl Private {
     #[cfg(not(unix))]
-    pub fn start(_: Dialect) -> Result<Self> {
+    pub fn start(_: Dialect, _: bool) -> Result<Self> {
         bail!("there is no scratch server, and none can be started on this system")
     }
 
     #[cfg(unix)]
-    pub fn start(dialect: Dialect) -> Result<Self> {
+    pub fn start(dialect: Dialect, needs_port: bool) -> Result<Self> {
         use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
         use std::os::unix::process::CommandExt;
 
@@ -119,6 +121,10 @@ impl Private {
 
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", GUARD, "sh", dialect.name()]).arg(folder.path()).args(programs);
+        // If another program takes the port first, the server does not start.
+        let free = || std::net::TcpListener::bind("127.0.0.1:0")?.local_addr().map(|it| it.port());
+        let port = needs_port.then(free).transpose()?;
+        shell.args(port.map(|port| port.to_string()));
         shell.env_clear().envs(
             ["PATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|it| Some((it, env::var_os(it)?))),
         );
@@ -128,12 +134,12 @@ impl Private {
             shell.uid(NOBODY).gid(NOBODY);
         }
         let guard = shell.spawn().context("cannot start a scratch server")?;
-        Ok(Self { dialect, folder: folder.keep(), guard, _lock: lock })
+        Ok(Self { dialect, folder: folder.keep(), port, guard, _lock: lock })
     }
 
     pub async fn ready(&mut self) -> Result<Address> {
         let address = match self.dialect {
-            Dialect::Postgres => Address::postgres_in(&self.folder),
+            Dialect::Postgres => Address::postgres_in(&self.folder, self.port.unwrap_or(5432)),
             _ => Address::mysql_at(&self.folder.join("socket")),
         };
         let started = Instant::now();

@@ -1,5 +1,6 @@
 //! One connection to a scratch database.
 
+use super::{Command, Failed};
 use eventpact_model::database::{Dialect, TableName};
 use eventpact_outbox::connect::Address;
 use eventpact_outbox::database::{Connection, Row, Statement};
@@ -16,6 +17,16 @@ pub struct Session {
     /// The same database for the server's own user, and the name of the session's account.
     elevated: Option<(Address, String)>,
     others: Vec<String>,
+    /// `None` if only the server's own user can reach the database.
+    login: Option<Login>,
+}
+
+/// How another program reaches the session's database.
+pub(super) struct Login {
+    pub address: Address,
+    pub variables: Vec<(&'static str, String)>,
+    /// Those of the server's own user.
+    pub passwords: Vec<String>,
 }
 
 /// Why a statement did not run.
@@ -55,12 +66,42 @@ async fn in_time<T, E: Into<drain::Error>>(
 }
 
 impl Session {
-    pub(super) fn new(connection: Connection, dialect: Dialect) -> Self {
-        Self { connection, dialect, elevated: None, others: Vec::new() }
+    pub(crate) fn new(connection: Connection, dialect: Dialect) -> Self {
+        Self { connection, dialect, elevated: None, others: Vec::new(), login: None }
     }
 
     pub(super) fn within(self, elevated: Option<(Address, String)>, others: Vec<String>) -> Self {
         Self { elevated, others, ..self }
+    }
+
+    pub(super) fn open_to(self, login: Option<Login>) -> Self {
+        Self { login, ..self }
+    }
+
+    /// Runs a project's command on this database.
+    pub async fn migrate(&mut self, command: &Command) -> Result<(), Failed> {
+        for name in &command.settings.extensions {
+            let sql =
+                format!("CREATE EXTENSION IF NOT EXISTS {} CASCADE", self.dialect.quoted(name));
+            if let Err(refusal) = self.execute(&sql).await {
+                let help =
+                    "use a scratch server that has the extension, and a user who may create it";
+                self.elevate(&sql, refusal).await.map_err(|refusal| Failed::new(refusal, help))?;
+            }
+        }
+        let login = self.login.as_ref().ok_or_else(|| {
+            Failed::new(
+                "the `migrate` command needs an account of its own, and the scratch server gave it none",
+                "use a user who may create accounts that log in with a password",
+            )
+        })?;
+        command.run(&login.variables, &login.passwords).await?;
+        // The command may have replaced SQLite's file, or changed the settings that a session starts with.
+        let connection = login.address.open().await;
+        let connection = connection
+            .map_err(|it| Failed::new(it, "keep the command from dropping its database"))?;
+        in_time(std::mem::replace(&mut self.connection, connection).commit()).await.ok();
+        Ok(())
     }
 
     /// Returns how many rows the script wrote.

@@ -1,6 +1,7 @@
 //! Rehearses one contract: loads rows, keeps each key's event, runs the migration, and compares.
 
 mod blame;
+pub mod commands;
 pub mod compare;
 mod coverage;
 mod early;
@@ -37,6 +38,8 @@ struct Trial<'a> {
     /// The columns whose values can reach an event, and the steps that write them.
     flow: Columns,
     decisive: Vec<usize>,
+    /// `None` where the steps are SQL that is run here.
+    tools: Option<commands::Tools<'a>>,
 }
 
 /// A database with its rows, before any step has met them.
@@ -45,6 +48,8 @@ struct Stage {
     loaded: Loaded,
     log: Log,
     seeded: bool,
+    /// A command that had a new migration to run has changed nothing.
+    is_untouched: bool,
 }
 
 /// Why an attempt gave no verdict.
@@ -83,17 +88,21 @@ pub async fn answer(
     let note = format!(
         "the rows were loaded before {at}, which fills {copied}; later writes must keep that copy right"
     );
-    match &mut outcome {
-        Outcome::Different(difference) => difference.notes.push(note),
-        Outcome::Equal { notes, .. } => notes.push(note),
-        _ => {}
-    }
+    add_note(&mut outcome, note);
     match (&outcome, &early.rest) {
         (Outcome::Equal { .. }, Some(focus)) => match run(&late, late.applied, focus).await {
             Outcome::Equal { .. } => outcome,
             other => other,
         },
         _ => outcome,
+    }
+}
+
+fn add_note(outcome: &mut Outcome, note: String) {
+    match outcome {
+        Outcome::Different(difference) => difference.notes.push(note),
+        Outcome::Equal { notes, .. } => notes.push(note),
+        _ => {}
     }
 }
 
@@ -136,7 +145,7 @@ impl<'a> Trial<'a> {
         let (flow, decisive) = follow(trace, read, loaded_at);
         let runner =
             Runner::new(trace, tables, loaded_at, question.old.project.model.settings.outbox());
-        Self { rehearsal, question, trace, runner, tables, loaded_at, flow, decisive }
+        Self { rehearsal, question, trace, runner, tables, loaded_at, flow, decisive, tools: None }
     }
 
     fn place(&self, step: usize) -> &Span {
@@ -161,7 +170,11 @@ impl<'a> Trial<'a> {
         }
     }
 
-    async fn stage(&self, server: &mut Server, limits: &Limits) -> Result<Stage, Stop> {
+    /// A database with the tables that get the rows.
+    async fn tables(&self, server: &mut Server) -> Result<(Session, Log), Stop> {
+        if let Some(tools) = self.tools {
+            return Ok((self.build(server, tools.builder).await?, Log::default()));
+        }
         let no_database = |error: anyhow::Error| {
             let dialect = self.question.new.mapping.query.root().table.dialect;
             Stop::Other(Outcome::not_rehearsed(
@@ -178,11 +191,16 @@ impl<'a> Trial<'a> {
             let help = "use a scratch server with the version and the extensions of the real one";
             return Err(Stop::Other(Outcome::not_rehearsed(why, help).at(self.place(step))));
         }
+        Ok((session, log))
+    }
+
+    async fn stage(&self, server: &mut Server, limits: &Limits) -> Result<Stage, Stop> {
+        let (mut session, log) = self.tables(server).await?;
         let seeded = self.seed(&mut session).await?;
         let mut schema = Schema::read(&mut session).await?;
         let wishes = wishes::of(self, &mut schema);
         let loaded = rows::load(&mut session, schema, wishes, limits).await?;
-        Ok(Stage { session, loaded, log, seeded })
+        Ok(Stage { session, loaded, log, seeded, is_untouched: false })
     }
 
     /// The branch may have rewritten its seeds for the new tables, and then the base's are the ones that fit.
@@ -225,7 +243,17 @@ impl<'a> Trial<'a> {
         mut stage: Stage,
         steps: std::ops::Range<usize>,
     ) -> Result<Stage, Stop> {
-        match self.runner.run(&mut stage.session, steps, &mut stage.log).await {
+        let ran = async {
+            let mut start = steps.start;
+            let commands = self.trace.commands.iter().map(|own| own.end);
+            for end in commands.filter(|end| steps.contains(&(end - 1))) {
+                self.runner.run(&mut stage.session, start..end, &mut stage.log).await?;
+                self.migrate(&mut stage, end - 1).await?;
+                start = end;
+            }
+            self.runner.run(&mut stage.session, start..steps.end, &mut stage.log).await
+        };
+        match ran.await {
             Ok(()) => Ok(stage),
             Err(failure) if failure.refusal.is_fatal => Err(failure.refusal.into()),
             Err(failure) => Err(Stop::Rows(failure, stage.loaded.into())),
@@ -247,6 +275,9 @@ impl<'a> Trial<'a> {
         })?;
         let mut tests = coverage::of_mapping(self, &mut stage.session, true).await?;
         let mut stage = self.advance(stage, trace.applied..trace.steps.len()).await?;
+        if stage.is_untouched {
+            return Ok(self.not_run());
+        }
         let after = match events::of(&mut stage.session, *new).await {
             Err(refusal) if !refusal.is_fatal => return Ok(self.broken(&stage, &before, &refusal)),
             after => after?,
@@ -274,16 +305,29 @@ impl<'a> Trial<'a> {
                     .then(|| format!(", on both sides of {}", counted(conditions, "condition"))),
             );
             notes.extend(stage.seeded.then(|| format!("the rows include those of {SEEDS_FILE}")));
+            let files = self.tools.iter().flat_map(|tools| &tools.migrations.new);
+            if files.into_iter().any(|script| !script.name.ends_with(".sql")) {
+                notes.push(format!(
+                    "the rows hold the constants of the new migrations, but which branches of a program they reach is not known; {SEEDS_FILE} can add rows"
+                ));
+            }
             stage.session.close().await;
             return Ok(Outcome::Equal { covered, notes });
         };
         let mut witness = witness::of(self, &stage.loaded, (&before, &after), smallest);
         stage.session.close().await;
-        let blame = blame::find(self, server, limits, &before, smallest).await;
-        witness.statement = blame.map(|step| self.statement(step));
-        notes.extend(blame.and_then(|step| blame::note(self, step)));
+        let blame = match self.tools {
+            Some(tools) => {
+                self.line_about(tools, smallest.differences.first().map(|(path, _)| path))
+            }
+            None => {
+                let blame = blame::find(self, server, limits, &before, smallest).await;
+                witness.statement = blame.map(|step| self.statement(step));
+                notes.extend(blame.and_then(|step| blame::note(self, step)));
+                blame.map(|step| self.place(step).clone())
+            }
+        };
         let (summary, fields) = (comparison.summary(), comparison.fields());
-        let blame = blame.map(|step| self.place(step).clone());
         Ok(Outcome::Different(Difference { summary, fields, witness, blame, notes }.into()))
     }
 
@@ -302,7 +346,7 @@ impl<'a> Trial<'a> {
         let witness =
             smallest.map(|it| witness::of(self, &stage.loaded, (before, &Events::new()), &it));
         let blame = self.decisive.last().copied();
-        let statement = blame.map(|step| self.statement(step));
+        let statement = blame.filter(|_| self.tools.is_none()).map(|step| self.statement(step));
         let witness = RowWitness {
             error: Some(refusal.message.clone()),
             statement,

@@ -1,6 +1,6 @@
 //! A database's URL as a driver's options, checked against the project's dialect.
 
-use super::parameters::{Parameters, TIMEOUT};
+use super::parameters::Parameters;
 use anyhow::{Result, anyhow, bail, ensure};
 use eventpact_wire::stored::Engine;
 use sqlx::ConnectOptions;
@@ -17,6 +17,8 @@ pub struct Address {
     pub(super) timeout: Duration,
     /// What to add if the server's certificate is refused.
     pub(super) tls_advice: Option<&'static str>,
+    /// The file of the only authorities to trust.
+    pub(super) authority: Option<String>,
 }
 
 #[derive(Clone)]
@@ -82,7 +84,7 @@ impl Address {
         }
 
         let mut url = server_url(text).ok_or_else(unclear)?;
-        let Parameters { pairs, timeout, tls_advice, .. } =
+        let Parameters { pairs, timeout, tls_advice, authority } =
             Parameters::read(&url, engine == Engine::Postgres)?;
         url.query_pairs_mut().clear().extend_pairs(pairs);
         let options = if engine == Engine::Postgres {
@@ -96,7 +98,7 @@ impl Address {
             }
             Options::Mysql(options.into())
         };
-        Ok(Self { options, timeout, tls_advice })
+        Ok(Self { options, timeout, tls_advice, authority })
     }
 }
 
@@ -110,10 +112,10 @@ fn file(options: SqliteConnectOptions) -> Result<Address> {
         );
     }
     let options = options.create_if_missing(false).busy_timeout(Duration::from_secs(60));
-    Ok(Address { options: Options::Sqlite(options.into()), timeout: TIMEOUT, tls_advice: None })
+    Ok(Address::local(Options::Sqlite(options.into())))
 }
 
-fn server_url(text: &str) -> Option<Url> {
+pub(super) fn server_url(text: &str) -> Option<Url> {
     // Cloud SQL's URLs give a socket in a parameter, and no host. The parser needs one, and the driver ignores it.
     let has_socket = ["host=", "socket="].iter().any(|name| text.contains(name));
     let url = match Url::parse(text) {

@@ -5,8 +5,10 @@
 mod address;
 mod parameters;
 mod scratch;
+mod tools;
 
 pub use address::{Address, authority, engine};
+pub use tools::passwords;
 
 use crate::database::{Database, Pool};
 use crate::operations::Fault;
@@ -19,7 +21,7 @@ use std::time::Duration;
 impl Address {
     /// `schema` is the project's `database.outbox.schema`.
     pub async fn connect(self, schema: &str) -> Result<Database> {
-        let Self { options, timeout, tls_advice } = self;
+        let Self { options, timeout, tls_advice, .. } = self;
         let named =
             matches!(&options, Options::Postgres(it) if it.get_application_name().is_some());
         let pool = match options {

@@ -8,12 +8,12 @@ use anyhow::{Result, anyhow};
 use sqlx::ConnectOptions;
 use sqlx::mysql::{MySqlConnectOptions, MySqlSslMode};
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
-use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 use std::path::Path;
 
 impl Address {
-    fn local(options: Options) -> Self {
-        Self { options, timeout: TIMEOUT, tls_advice: None }
+    pub(super) fn local(options: Options) -> Self {
+        Self { options, timeout: TIMEOUT, tls_advice: None, authority: None }
     }
 
     /// Each connection gets an empty SQLite database.
@@ -21,9 +21,15 @@ impl Address {
         Self::local(Options::Sqlite(SqliteConnectOptions::new().filename(":memory:").into()))
     }
 
+    /// A SQLite database that other programs can open too, and that need not outlast a crash.
+    pub fn throwaway(file: &Path) -> Self {
+        let options = SqliteConnectOptions::new().filename(file).create_if_missing(true);
+        Self::local(Options::Sqlite(options.synchronous(SqliteSynchronous::Off).into()))
+    }
+
     /// The superuser of the PostgreSQL whose socket is in this folder.
-    pub fn postgres_in(folder: &Path) -> Self {
-        let options = PgConnectOptions::new_without_pgpass().socket(folder).port(5432);
+    pub fn postgres_in(folder: &Path, port: u16) -> Self {
+        let options = PgConnectOptions::new_without_pgpass().socket(folder).port(port);
         let options =
             options.username("postgres").database("postgres").ssl_mode(PgSslMode::Disable);
         Self::local(Options::Postgres(options.into()))
@@ -54,7 +60,7 @@ impl Address {
             Options::Mysql(options) => Options::Mysql(changed!(options.pipes_as_concat(false))),
             options @ Options::Sqlite(_) => options,
         };
-        Self { options, ..*self }
+        Self { options, authority: self.authority.clone(), ..*self }
     }
 
     pub async fn open(&self) -> Result<Connection> {

@@ -4,14 +4,17 @@
 
 mod change;
 mod clauses;
+mod commands;
 mod hooks;
 mod names;
+pub mod program;
 mod runnable;
 mod term;
 mod writes;
 
 pub use change::{Change, Edit};
 pub use clauses::{Clause, Probe, Role};
+pub use commands::Migrated;
 pub use runnable::{Run, Step, steps};
 pub use term::Term;
 
@@ -42,6 +45,9 @@ pub struct Trace {
     pub end: Names,
     /// What MySQL's DDL calls the database that holds the tables.
     pub home: Option<String>,
+    /// The steps of each `migrate` command. The last stands for the command, and the others are the SQL in its files,
+    /// which only the command runs.
+    pub commands: Vec<std::ops::Range<usize>>,
 }
 
 #[derive(Debug, Default)]
@@ -71,15 +77,10 @@ impl Trace {
     pub fn new(dialect: Dialect, applied: &[Script], new: &[Script], from: Option<usize>) -> Self {
         let mut replay = Replay::new(dialect);
         let mut tracer = Tracer { from, ..Tracer::default() };
-        let run = |replay: &mut Replay, tracer: &mut Tracer, script: &Script| {
-            tracer.script += usize::from(!script.continues);
-            tracer.outbox = script.outbox();
-            replay.script(script, Some(tracer));
-        };
-        applied.iter().for_each(|script| run(&mut replay, &mut tracer, script));
+        applied.iter().for_each(|script| tracer.follow(&mut replay, script));
         let (count, base) = (tracer.steps.len(), replay.names());
         tracer.from = Some(from.map_or(count, |from| from.min(count)));
-        new.iter().for_each(|script| run(&mut replay, &mut tracer, script));
+        new.iter().for_each(|script| tracer.follow(&mut replay, script));
         let start = tracer.start.unwrap_or_else(|| base.clone());
         Self {
             steps: tracer.steps,
@@ -88,6 +89,7 @@ impl Trace {
             base,
             end: replay.names(),
             home: replay.home_database(),
+            commands: Vec::new(),
         }
     }
 
@@ -140,6 +142,12 @@ pub(super) struct Tracer {
 }
 
 impl Tracer {
+    fn follow(&mut self, replay: &mut Replay, script: &Script) {
+        self.script += usize::from(!script.continues);
+        self.outbox = script.outbox();
+        replay.script(script, Some(self));
+    }
+
     fn is_detailed(&mut self, replay: &Replay) -> bool {
         let is_detailed = self.from.is_some_and(|from| self.steps.len() >= from);
         if is_detailed {

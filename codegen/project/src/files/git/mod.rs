@@ -1,4 +1,4 @@
-//! Reads projects from a git repository, through the `git` program. Nothing is checked out or changed.
+//! Reads projects from a git repository, through the `git` program. The work tree and the index stay as they are.
 
 mod repository;
 mod revision;

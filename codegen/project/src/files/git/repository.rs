@@ -1,4 +1,4 @@
-//! Runs git in the repository that holds a folder. Every command here only reads.
+//! Runs git in the repository that holds a folder. No command here changes the repository.
 
 use crate::files::slashes;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -17,6 +17,7 @@ const LOCATION: [&str; 6] = [
     "GIT_PREFIX",
 ];
 
+#[derive(Clone)]
 pub struct Git {
     /// The real path of the work tree.
     pub root: PathBuf,
@@ -71,8 +72,8 @@ impl Git {
         Ok(self.attempt(&["check-ignore", "--stdin", "-z"], path.as_bytes())?.status.success())
     }
 
-    /// However it ends. Its messages are in English.
-    pub fn attempt(&self, args: &[&str], input: &[u8]) -> Result<Output> {
+    /// Its messages are in English.
+    fn command(&self, args: &[&str]) -> Command {
         let mut git = Command::new("git");
         git.current_dir(&self.root).args(args).env("LC_ALL", "C");
         for name in LOCATION {
@@ -81,6 +82,36 @@ impl Git {
         if let Some(repository) = &self.detached {
             git.env("GIT_DIR", repository).env("GIT_WORK_TREE", &self.root);
         }
+        git
+    }
+
+    /// Writes a commit's files to `spare/tree`, through an index of its own, and returns that folder.
+    pub(super) fn export(&self, commit: &str, spare: &Path) -> Result<PathBuf> {
+        let (tree, index) =
+            (spare.canonicalize()?.join("tree"), spare.canonicalize()?.join("index"));
+        let prefix = format!("--prefix={}/", slashes(&tree));
+        // These would leave files out, write to the repository or run its hooks.
+        let plain =
+            ["sparseCheckout=false", "splitIndex=false", "fsmonitor=false", "hooksPath=/dev/null"];
+        for args in [
+            &["read-tree", "--no-recurse-submodules", commit][..],
+            &["checkout-index", "--all", &prefix],
+        ] {
+            let mut git = self.command(&[]);
+            git.args(plain.iter().flat_map(|it| ["-c".into(), format!("core.{it}")])).args(args);
+            let output = git.env("GIT_INDEX_FILE", &index).output()?;
+            ensure!(
+                output.status.success(),
+                "git says: {}",
+                String::from_utf8_lossy(&output.stderr).trim()
+            );
+        }
+        Ok(tree)
+    }
+
+    /// However it ends.
+    pub fn attempt(&self, args: &[&str], input: &[u8]) -> Result<Output> {
+        let mut git = self.command(args);
         if !input.is_empty() {
             // A pipe would fill while git waits for its output to be read.
             let mut file = tempfile::tempfile()?;

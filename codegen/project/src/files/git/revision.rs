@@ -6,7 +6,7 @@
 //! disk as it is now.
 
 use super::repository::{Git, Kind, Object, Tree, below};
-use crate::files::{Disk, FileType, Files, Memory, has_extension, is_yaml, slashes};
+use crate::files::{Disk, FileType, Files, Memory, has_extension, is_yaml, pattern, slashes};
 use crate::output::MANIFEST;
 use crate::{LOCK_FOLDER, settings};
 use anyhow::{Result, ensure};
@@ -27,11 +27,21 @@ pub struct Revision {
     links: BTreeMap<PathBuf, PathBuf>,
     on_disk: BTreeSet<PathBuf>,
     disk: Disk,
+    git: Git,
+    /// `None` where only the lock is read.
+    commit: Option<String>,
 }
 
 impl Revision {
-    /// `name` is the revision's in messages, and `project` the folder that the project has in `tree`.
-    pub fn of_project(git: &Git, tree: &Tree, name: &str, project: &Path) -> Result<Self> {
+    /// `name` is the revision's in messages, and `project` the folder that the project has in `tree`. The migrations
+    /// of `later`, which is the same project afterwards, are looked for too.
+    pub fn of_project(
+        git: &Git,
+        (commit, tree): (&str, &Tree),
+        name: &str,
+        project: &Path,
+        later: &dyn Files,
+    ) -> Result<Self> {
         let mut fetch = Fetch::new(git, tree, name, project, true);
         fetch.all(vec![(project.into(), Wanted::ContractsAndLocks)])?;
         // Whoever analyses the project reports the faults of its settings.
@@ -43,7 +53,20 @@ impl Revision {
                 ddl.chain(imports).map(|(path, wanted)| (project.join(&path.value), wanted));
             fetch.all(named.collect())?;
         }
-        Ok(fetch.revision)
+        let migrate = [&fetch.revision, later].map(|files| settings(files)?.database?.migrate);
+        let patterns = Vec::from_iter(migrate.iter().flatten().flat_map(|it| &it.migrations));
+        if !patterns.is_empty() {
+            let names = Memory::from_iter(tree.keys().map(|path| (path, "")));
+            // A path without a wildcard may lead through a link.
+            let paths = patterns.iter().flat_map(|entry| match entry.contains('*') {
+                true => pattern::expand(&names, project, entry),
+                false => vec![project.join(&entry.value)],
+            });
+            // A folder that is new on the disk is not the base's.
+            fetch.may_use_disk = false;
+            fetch.all(paths.map(|path| (path, Wanted::Everything)).collect())?;
+        }
+        Ok(Self { commit: Some(commit.into()), ..fetch.revision })
     }
 
     /// Only the lock, and nothing from the disk: a lock that git does not hold was never committed.
@@ -96,6 +119,32 @@ impl Files for Revision {
         self.locate(path).ok().and_then(|(files, path)| files.canonical(&path))
     }
 
+    fn on_disk(&self, path: &Path) -> Option<PathBuf> {
+        self.locate(path).ok().and_then(|(files, path)| files.on_disk(&path))
+    }
+
+    fn check_out(&self, folder: &Path, spare: &Path) -> io::Result<PathBuf> {
+        let commit = self.commit.as_ref().ok_or(io::ErrorKind::Unsupported)?;
+        let tree = self.git.export(commit, spare).map_err(io::Error::other)?;
+        let folder = tree.join(self.git.relative(&self.project)).join(folder).canonicalize();
+        let inside = folder.ok().filter(|folder| folder.starts_with(&tree));
+        inside.ok_or_else(|| io::Error::other("git does not hold that folder"))
+    }
+
+    fn before_change(&self, path: &Path) -> Option<Box<dyn Files>> {
+        let file = format!(":(literal){}", slashes(&self.git.relative(&self.project).join(path)));
+        let last = self
+            .git
+            .line(&["rev-list", "-1", "--first-parent", self.commit.as_ref()?, "--", &file])
+            .ok()?;
+        let commit = self.git.line(&["rev-parse", "--verify", &format!("{last}^1")]).ok()?;
+        let tree = self.git.tree(&commit).ok()?;
+        let earlier =
+            Self::of_project(&self.git, (&commit, &tree), commit.get(..7)?, &self.project, self)
+                .ok()?;
+        tree.contains_key(&self.project.join(crate::SETTINGS_FILE)).then(|| Box::new(earlier) as _)
+    }
+
     fn read(&self, path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
         self.locate(path).and_then(|(files, path)| files.read(&path, limit))
     }
@@ -128,6 +177,8 @@ impl<'a> Fetch<'a> {
             links: BTreeMap::new(),
             on_disk: BTreeSet::new(),
             disk: Disk::new(Path::new("")),
+            git: git.clone(),
+            commit: None,
         };
         Self { git, tree, may_use_disk, revision }
     }

@@ -36,6 +36,7 @@ pub static GROUPS: &[Group] = &[
         ("empty-ddl", "A listed file is empty, or a folder has no migrations."),
         ("procedural-ddl", "A procedural block changes a table, and cannot be replayed."),
         ("skipped-migration", "A file in a migration folder is not replayed."),
+        ("stale-snapshot", "The snapshot is not the schema that the migrations or the database have, or that could not be checked."),
         ("unreadable-ddl", "A statement that may touch a table is not understood."),
     ]),
     ("Mappings", "mappings.md", &[

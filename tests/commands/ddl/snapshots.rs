@@ -2,6 +2,7 @@
 
 use super::facts::{Facts, assert_same, replayed};
 use super::{cases, project};
+use eventpact_model::database::history::mentions;
 use eventpact_tests::servers::{Mariadb, Mysql, Postgres, sqlite3};
 use eventpact_tests::{Outcome, Scratch, corpus, repository};
 
@@ -80,11 +81,24 @@ fn corpus_survives(dialect: &str, schemas: &[&str]) {
     for name in schemas {
         let script =
             std::fs::read_to_string(corpus(&format!("ddl/{name}/schema.{spelling}.sql"))).unwrap();
+        // Pagila is written for PostgreSQL 18 with pgvector.
+        let older = [
+            ("uuidv7()", "gen_random_uuid()"),
+            (") VIRTUAL", ") STORED"),
+            ("public.vector(20)", "real[]"),
+        ];
+        let script = older.iter().fold(script, |script, (from, to)| script.replace(from, to));
         // Each script gets a database of the test's own.
         let is_own = |line: &&str| {
             let line = line.to_lowercase();
             let starts =
                 ["use ", "drop schema", "create schema", "drop database", "create database", "\\c"];
+            if line.contains("transaction_timeout")
+                || mentions(&line, "vector")
+                || mentions(&line, "hnsw")
+            {
+                return false;
+            }
             dialect == "postgres" && line.starts_with("create schema")
                 || !starts.iter().any(|it| line.starts_with(it))
         };

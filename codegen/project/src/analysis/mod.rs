@@ -5,6 +5,8 @@ mod commands;
 #[cfg(feature = "sql")]
 mod data;
 mod history;
+#[cfg(feature = "sql")]
+mod migration;
 mod options;
 #[cfg(feature = "sql")]
 mod reordered;

@@ -3,7 +3,7 @@
 //! The command's environment is built from nothing, so that no variable can lead it to another database. It runs in a
 //! process group of its own, which ends with it, and also with this program however that ends.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use eventpact_model::syntax::MigrateSettings;
 use eventpact_outbox::connect;
 use eventpact_project::Files;
@@ -151,10 +151,7 @@ async fn finish(mut shell: process::Command) -> Result<(process::ExitStatus, Str
         if let Some(status) = child.try_wait()? {
             break status;
         }
-        ensure!(
-            started.elapsed() < PATIENCE,
-            anyhow!("it takes over {} minutes", PATIENCE.as_secs() / 60)
-        );
+        ensure!(started.elapsed() < PATIENCE, "it takes over {} minutes", PATIENCE.as_secs() / 60);
         tokio::time::sleep(Duration::from_millis(10)).await;
     };
     let (mut output, length) = (Vec::new(), log.metadata()?.len());

@@ -190,22 +190,22 @@ impl Server {
     async fn connect(&self) -> Result<Session> {
         let name = &self.name;
         // It shows under another name, so that it does not keep the database of a killed run alive.
-        let address = |login| self.address.beside(Some(name), login, "eventpact");
-        let own = match &self.password {
-            Some(password) => address(Some((name, password))).open().await.ok(),
-            None => None,
-        };
-        let elevated = own.is_some().then(|| (address(None), name.clone()));
-        let login = (own.is_some() || self.files.is_some()).then(|| {
-            let password = self.password.as_deref().unwrap_or_default();
-            let address = address(Some((name, password)));
-            let variables =
-                address.variables(password, self.private.as_ref().and_then(|it| it.port));
-            Login { address, variables, passwords: self.passwords.clone() }
+        let owner = self.address.beside(Some(name), None, "eventpact");
+        let port = self.private.as_ref().and_then(|it| it.port).map(|it| owner.on_loopback(it));
+        let password = self.password.as_deref().unwrap_or_default();
+        let address =
+            port.as_ref().unwrap_or(&owner).beside(Some(name), Some((name, password)), "eventpact");
+        let own = if self.password.is_some() { address.open().await.ok() } else { None };
+        let owner = || owner.beside(None, None, "eventpact");
+        let elevated = own.is_some().then(|| (owner(), name.clone()));
+        let login = (own.is_some() || self.files.is_some()).then(|| Login {
+            variables: address.variables(password),
+            address,
+            passwords: self.passwords.clone(),
         });
         let (connection, others) = match own {
             Some(connection) => (connection, Vec::new()),
-            None => (address(None).open().await?, self.others.clone()),
+            None => (owner().open().await?, self.others.clone()),
         };
         Ok(Session::new(connection, self.dialect).within(elevated, others).open_to(login))
     }

@@ -3,7 +3,8 @@
 //! The base's command builds the database in the base's own files, and the branch's command then meets the rows.
 
 use super::compare::Focus;
-use super::{Stage, Stop, Trial, early};
+use super::history::History;
+use super::{Stage, Stop, Trial};
 use crate::scratch::{Command, Refusal, Server, Session};
 use crate::script::Failure;
 use crate::snapshot;
@@ -12,7 +13,7 @@ use eventpact_mapping::ddl::trace::{Migrated, Trace, program};
 use eventpact_model::database::Dialect;
 use eventpact_model::diagnostic::Span;
 use eventpact_project::migrate::{Commands, Migrations};
-use eventpact_project::{Question, Rehearsal};
+use eventpact_project::{Question, Rehearsal, SEEDS_FILE};
 
 /// The commands of one trial.
 #[derive(Clone, Copy)]
@@ -22,6 +23,17 @@ pub struct Tools<'a> {
     /// One for each of the trace's commands.
     pub runs: &'a [&'a Command],
     pub migrations: &'a Migrations,
+    /// Where the rows are loaded before merged migrations.
+    pub history: Option<&'a History<'a>>,
+}
+
+/// How little the branch's command has done to the database.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Idle {
+    /// It has not even noted that it ran a migration.
+    Wholly,
+    /// No table with made-up rows has changed.
+    OnRows,
 }
 
 pub async fn answer(
@@ -31,24 +43,24 @@ pub async fn answer(
     question: &Question<'_>,
 ) -> Outcome {
     let (dialect, migrations, new) = (commands.dialect, commands.migrations, commands.new_step());
-    let mut run = async |trace: &Trace, builder, runs: &[&Command], focus: &Focus| {
+    let mut run = async |trace: &Trace,
+                         builder,
+                         runs: &[&Command],
+                         history: Option<&History>,
+                         focus: &Focus| {
         let tables = trace.tables_under(question.old.mapping, question.new.mapping);
         let loaded_at = trace.commands.first().map_or(trace.applied, |steps| steps.start);
-        let tools = Some(Tools { builder, runs, migrations });
+        let tools = Some(Tools { builder, runs, migrations, history });
         Trial { tools, ..Trial::new(rehearsal, question, trace, &tables, loaded_at) }
             .run(server, focus)
             .await
     };
     let late = Trace::of_commands(dialect, rehearsal.applied, None, new);
-    let outcome = run(&late, base, &[branch], &Focus::All).await;
-    let found = match (&outcome, commands.base) {
-        (Outcome::Different(_), Some(merged)) => {
-            early::in_history(question, &late, merged).map(|it| (it, merged))
-        }
-        _ => None,
-    };
-    let Some(((earlier, early), merged)) = found else { return outcome };
-    let Some(then) = earlier.migrator() else { return outcome };
+    let outcome = run(&late, base, &[branch], None, &Focus::All).await;
+    let merged = commands.base.filter(|_| matches!(outcome, Outcome::Different(_)));
+    let history = merged.and_then(|merged| History::find(question, &late, merged));
+    let Some((history, merged)) = history.zip(merged) else { return outcome };
+    let Some(then) = history.earlier.migrator() else { return outcome };
     let Ok(builder) = Command::new(then.files, then.settings) else { return outcome };
     let (builder, since) = (builder.beside(branch), then.until(merged));
     let step = Migrated {
@@ -57,20 +69,22 @@ pub async fn answer(
         at: &merged.settings.command.span,
     };
     let trace = Trace::of_commands(dialect, std::slice::from_ref(then.snapshot), Some(step), new);
+    let mut first = run(&trace, &builder, &[base, branch], Some(&history), &Focus::All).await;
+    let early =
+        history.observed(question).filter(|_| !matches!(first, Outcome::NotRehearsed { .. }));
+    let Some(early) = early else { return outcome };
     let note = format!(
         "the rows were loaded before the merged migrations that add {}; later writes must keep that copy right",
         early.copied
     );
-    let mut first = match run(&trace, &builder, &[base, branch], &Focus::All).await {
-        Outcome::NotRehearsed { .. } => return outcome,
-        first => first,
-    };
     super::add_note(&mut first, note);
     match (&first, &early.rest) {
-        (Outcome::Equal { .. }, Some(focus)) => match run(&late, base, &[branch], focus).await {
-            Outcome::Equal { .. } => first,
-            other => other,
-        },
+        (Outcome::Equal { .. }, Some(focus)) => {
+            match run(&late, base, &[branch], None, focus).await {
+                Outcome::Equal { .. } => first,
+                other => other,
+            }
+        }
         _ => first,
     }
 }
@@ -93,20 +107,61 @@ impl Trial<'_> {
         let place = self.trace.commands.iter().position(|steps| steps.end == step + 1);
         let Some((tools, place)) = self.tools.zip(place) else { return Ok(()) };
         let failure = |refusal| Failure { step, refusal };
-        let is_watched = step >= self.trace.applied && tools.migrations.must_run;
-        let before = if is_watched { contents(stage).await.map_err(failure)? } else { Vec::new() };
+        let (is_new, mut before) = (step >= self.trace.applied, Vec::new());
+        if is_new && tools.migrations.must_run {
+            before = contents(stage).await.map_err(failure)?;
+        }
         let ran = stage.session.migrate(tools.runs[place]).await;
-        ran.map_err(|failed| failure(Refusal::new(failed.why)))?;
+        // A program's message may hold a seed's personal data anywhere, and not only in quotes.
+        let is_personal = stage.seeded
+            && self.question.new.project.model.own().any(|it| it.contract.has_personal_data());
+        let hidden = format!(
+            "the `migrate` command fails, and its message may show the rows of {SEEDS_FILE}"
+        );
+        ran.map_err(|failed| failure(Refusal::new(if is_personal { hidden } else { failed.why })))?;
+        if let Some(history) = tools.history.filter(|_| !is_new) {
+            history.observe(&mut stage.session).await.map_err(failure)?;
+        }
         // A table that can no longer be read has changed.
-        stage.is_untouched = is_watched && contents(stage).await.is_ok_and(|after| after == before);
+        if !before.is_empty()
+            && let Ok(after) = contents(stage).await
+        {
+            let is_same = Vec::from_iter(before.iter().zip(&after).map(|(was, now)| was == now));
+            let mut tables = stage.loaded.rows.iter().zip(&is_same);
+            stage.idle = match tables
+                .all(|(rows, is_same)| *is_same || rows.iter().all(|row| !row.is_made_up))
+            {
+                true if is_same.contains(&false) => Some(Idle::OnRows),
+                true => Some(Idle::Wholly),
+                false => None,
+            };
+        }
         Ok(())
     }
 
-    /// Equal events say nothing of a migration that did not run.
-    pub(super) fn not_run(&self) -> Outcome {
-        let why = "the `migrate` command changed nothing in the base's database, so the new migration has not run there";
-        let help = "see that the tool finds the migration, and that the base's command loads no code from the work tree";
-        Outcome::not_rehearsed(why, help).at(self.place(self.trace.steps.len() - 1))
+    /// Why equal events say nothing of the new migrations, if so.
+    pub(super) fn not_reached(&self, stage: &Stage) -> Option<Outcome> {
+        let files = &self.tools?.migrations.new;
+        if stage.idle? == Idle::Wholly {
+            let why = "the `migrate` command changed nothing in the base's database, so the new migration has not run there";
+            let help = "see that the tool finds the migration, and that the base's command loads no code from the work tree";
+            return Some(Outcome::not_rehearsed(why, help).at(&self.trace.steps.last()?.at));
+        }
+        let relations = &self.question.old.mapping.query.relations;
+        let line = files.iter().find_map(|script| {
+            let reading = program::read(script, stage.session.dialect);
+            let is_named = relations.iter().any(|it| reading.names_table(&it.table.name));
+            program::line_that_writes(script).filter(|_| is_named)
+        })?;
+        let help = format!("add such a row to {SEEDS_FILE}, beside eventpact.yaml");
+        Some(Outcome::not_rehearsed("this code writes none of the rows", help).at(&line))
+    }
+
+    /// What a rehearsal of a program has not shown.
+    pub(super) fn caveat(&self) -> Option<String> {
+        self.tools?.migrations.new.iter().any(|script| !script.name.ends_with(".sql")).then(|| {
+            format!("the rows hold the constants of the new migrations, but which branches of a program they reach is not known; {SEEDS_FILE} can add rows")
+        })
     }
 
     /// The line of a new file that seems to concern a field. `None` if only the mapping has changed.
@@ -120,17 +175,17 @@ impl Trial<'_> {
     }
 }
 
-/// The schema, then every row. A migration tool notes each migration that it runs in a table of its own.
-async fn contents(stage: &mut Stage) -> Result<Vec<String>, Refusal> {
-    let session = &mut stage.session;
-    let mut contents = Vec::from_iter(snapshot::take(session).await?);
+/// The rows of each table, and last the schema. A migration tool notes each migration that it runs in a table of its own.
+async fn contents(stage: &mut Stage) -> Result<Vec<Vec<String>>, Refusal> {
+    let (session, mut contents) = (&mut stage.session, Vec::new());
     let all = if session.dialect == Dialect::Postgres { "(t.*)::text" } else { "*" };
     for table in &stage.loaded.schema.tables {
         let rows =
             session.rows(format!("SELECT {all} FROM {} t", session.table(&table.name))).await?;
-        let start = contents.len();
-        contents.extend(rows.iter().map(|row| format!("{} {row:?}", table.name)));
-        contents[start..].sort();
+        let mut rows = Vec::from_iter(rows.iter().map(|row| format!("{row:?}")));
+        rows.sort();
+        contents.push(rows);
     }
+    contents.push(Vec::from_iter(snapshot::take(session).await?));
     Ok(contents)
 }

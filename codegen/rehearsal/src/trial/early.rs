@@ -8,11 +8,7 @@ use eventpact_model::database::lineage::{ColumnId, Names};
 use eventpact_model::diagnostic::quoted;
 use eventpact_model::plan::{ColumnRef, Mapping};
 use eventpact_project::Question;
-use eventpact_project::migrate::{Earlier, Migrator};
 use std::collections::BTreeSet;
-
-/// How many changes of the snapshot are looked back through.
-const MOST_REVISIONS: usize = 100;
 
 pub struct Early {
     /// The step before which rows are loaded.
@@ -79,45 +75,8 @@ pub fn find(question: &Question, late: &Trace, whole: impl FnOnce() -> Trace) ->
     Some(described(question, late, at, &copied, &is_later))
 }
 
-/// The same where a command runs the migrations, so that only git's history can go back. Returns the last revision of the
-/// project that has the columns which the mapping gives up, and lacks the most of those which it takes.
-pub fn in_history(question: &Question, late: &Trace, base: Migrator) -> Option<(Earlier, Early)> {
-    let (old, new) =
-        (reads(question.old.mapping, &late.base), reads(question.new.mapping, &late.end));
-    let given_up = Vec::from_iter(old.keys().copied().filter(|it| !new.contains_key(it)));
-    let taken =
-        new.keys().copied().filter(|it| !old.contains_key(it) && late.base.find(*it).is_some());
-    let taken = Vec::from_iter(taken.filter(|_| !given_up.is_empty()));
-    let lacks = |earlier: &Earlier, column: ColumnId| {
-        late.base.find(column).is_some_and(|(table, own)| {
-            let table = earlier.project.database.as_ref().and_then(|it| it.by_id(table));
-            table.is_none_or(|it| it.column(&own.name, true).is_none())
-        })
-    };
-    let (mut found, mut copied) = (None, BTreeSet::new());
-    let mut next = Some(base).filter(|_| !taken.is_empty()).and_then(Migrator::earlier);
-    for _ in 0..MOST_REVISIONS {
-        let has_sources =
-            |it: &Earlier| it.migrator().is_some() && !given_up.iter().any(|own| lacks(it, *own));
-        let Some(earlier) = next.take().filter(has_sources) else { break };
-        let lacking = BTreeSet::from_iter(taken.iter().copied().filter(|it| lacks(&earlier, *it)));
-        next =
-            earlier.migrator().filter(|_| lacking.len() < taken.len()).and_then(Migrator::earlier);
-        if lacking.len() > copied.len() {
-            (found, copied) = (Some(earlier), lacking);
-        }
-    }
-    let earlier = found?;
-    let is_later = |column: ColumnId| !copied.contains(&column) && lacks(&earlier, column);
-    // Early rows have no values in a later column, so they would not show what a new migration does with one.
-    if late.new_steps().iter().flat_map(|step| step.facts.columns.keys()).any(|it| is_later(*it)) {
-        return None;
-    }
-    let early = described(question, late, 0, &copied, &is_later);
-    Some((earlier, early))
-}
-
-fn described(
+/// `is_later` tells the columns in which rows that are loaded so early have no values.
+pub fn described(
     question: &Question,
     late: &Trace,
     at: usize,

@@ -13,11 +13,12 @@ use eventpact_project::SEEDS_FILE;
 const MOST_ATTEMPTS: usize = 120;
 
 /// Words of the engines' messages, and the start of the names of the values that they usually blame.
-const HINTS: [(&str, &[&str]); 4] = [
+const HINTS: [(&str, &[&str]); 5] = [
     ("null", &["null"]),
     ("too long", &["long text"]),
     ("range", &["a very", "a negative"]),
     ("overflow", &["a very"]),
+    ("check constraint", &["a negative", "a very low"]),
 ];
 
 #[derive(Default)]

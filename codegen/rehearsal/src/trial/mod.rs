@@ -5,6 +5,7 @@ pub mod commands;
 pub mod compare;
 mod coverage;
 mod early;
+mod history;
 mod limits;
 mod terms;
 mod wishes;
@@ -48,8 +49,7 @@ struct Stage {
     loaded: Loaded,
     log: Log,
     seeded: bool,
-    /// A command that had a new migration to run has changed nothing.
-    is_untouched: bool,
+    idle: Option<commands::Idle>,
 }
 
 /// Why an attempt gave no verdict.
@@ -200,7 +200,7 @@ impl<'a> Trial<'a> {
         let mut schema = Schema::read(&mut session).await?;
         let wishes = wishes::of(self, &mut schema);
         let loaded = rows::load(&mut session, schema, wishes, limits).await?;
-        Ok(Stage { session, loaded, log, seeded, is_untouched: false })
+        Ok(Stage { session, loaded, log, seeded, idle: None })
     }
 
     /// The branch may have rewritten its seeds for the new tables, and then the base's are the ones that fit.
@@ -275,8 +275,11 @@ impl<'a> Trial<'a> {
         })?;
         let mut tests = coverage::of_mapping(self, &mut stage.session, true).await?;
         let mut stage = self.advance(stage, trace.applied..trace.steps.len()).await?;
-        if stage.is_untouched {
-            return Ok(self.not_run());
+        let not_reached = self.not_reached(&stage);
+        if let Some(outcome) =
+            not_reached.clone().filter(|_| stage.idle == Some(commands::Idle::Wholly))
+        {
+            return Ok(outcome);
         }
         let after = match events::of(&mut stage.session, *new).await {
             Err(refusal) if !refusal.is_fatal => return Ok(self.broken(&stage, &before, &refusal)),
@@ -287,6 +290,7 @@ impl<'a> Trial<'a> {
         let Some(smallest) = comparison
             .smallest(|key| witness::is_made_up(self, &stage.loaded, &before, &after, key))
         else {
+            not_reached.map_or(Ok(()), |outcome| Err(Stop::Other(outcome)))?;
             tests.extend(coverage::of_mapping(self, &mut stage.session, false).await?);
             let conditions =
                 coverage::judge(self, &stage, &before, &tests, focus).map_err(Stop::Other)?;
@@ -305,12 +309,7 @@ impl<'a> Trial<'a> {
                     .then(|| format!(", on both sides of {}", counted(conditions, "condition"))),
             );
             notes.extend(stage.seeded.then(|| format!("the rows include those of {SEEDS_FILE}")));
-            let files = self.tools.iter().flat_map(|tools| &tools.migrations.new);
-            if files.into_iter().any(|script| !script.name.ends_with(".sql")) {
-                notes.push(format!(
-                    "the rows hold the constants of the new migrations, but which branches of a program they reach is not known; {SEEDS_FILE} can add rows"
-                ));
-            }
+            notes.extend(self.caveat());
             stage.session.close().await;
             return Ok(Outcome::Equal { covered, notes });
         };

@@ -40,6 +40,21 @@ impl Address {
         Self::local(Options::Mysql(options.into()))
     }
 
+    /// The same server on a port of this machine.
+    pub fn on_loopback(&self, port: u16) -> Self {
+        const HOST: &str = "127.0.0.1";
+        Self::local(match self.options {
+            Options::Postgres(_) => {
+                let options = PgConnectOptions::new_without_pgpass().host(HOST).port(port);
+                Options::Postgres(options.ssl_mode(PgSslMode::Disable).into())
+            }
+            _ => {
+                let options = MySqlConnectOptions::new().host(HOST).port(port);
+                Options::Mysql(options.ssl_mode(MySqlSslMode::Disabled).into())
+            }
+        })
+    }
+
     /// Another database on the same server, and with `login` another user and password. On PostgreSQL the connection
     /// shows as `name`.
     pub fn beside(&self, database: Option<&str>, login: Option<(&str, &str)>, name: &str) -> Self {

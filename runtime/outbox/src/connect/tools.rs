@@ -29,8 +29,8 @@ fn parameter(name: &str, value: &str) -> String {
 }
 
 impl Address {
-    /// `password` is that of this address's user. With `loopback`, the tool connects to that port of this machine.
-    pub fn variables(&self, password: &str, loopback: Option<u16>) -> Vec<(&'static str, String)> {
+    /// `password` is that of this address's user.
+    pub fn variables(&self, password: &str) -> Vec<(&'static str, String)> {
         let shown = |path: &Path| absolute(path).unwrap_or(path.into()).display().to_string();
         let mut query = Vec::new();
         let (scheme, host, port, socket, user, name) = match &self.options {
@@ -71,11 +71,7 @@ impl Address {
                 it.get_database(),
             ),
         };
-        let (host, port) = match (loopback, socket) {
-            (Some(port), _) => ("127.0.0.1".into(), port),
-            (None, Some(socket)) => (shown(socket), port),
-            (None, None) => (host.trim_matches(['[', ']']).to_owned(), port),
-        };
+        let host = socket.map_or_else(|| host.trim_matches(['[', ']']).into(), |it| shown(it));
         let in_url = match &host {
             socket if socket.starts_with('/') => {
                 query.push(parameter(if scheme == "mysql" { "socket" } else { "host" }, socket));

@@ -18,14 +18,13 @@ fn data_and_names_are_rehearsed(dialect: &'static str) {
     app.check().exits(0).says("notice[rehearsed]");
 }
 
-/// From the programs beside the suite's client.
-fn a_private_server_takes_the_command() {
-    let app = Repository::shop("postgres");
-    let programs = std::path::PathBuf::from(eventpact_tests::servers::provided("PSQL"));
+/// From the programs beside the suite's client. `as_owner` makes that client log in as the server's own user, who has no
+/// password, so the port must be closed to it.
+fn a_private_server_takes_the_command(dialect: &'static str, client: &str, as_owner: &str) {
+    let app = Repository::shop(dialect);
+    let programs = std::path::PathBuf::from(eventpact_tests::servers::provided(client));
     let path =
         format!("{}:{}", programs.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    // The server's own user has no password, so the port must be closed to it.
-    let as_owner = "DATABASE_URL=\"postgresql://postgres@$PGHOST:$PGPORT/postgres\"";
     let attempt = format!("if echo 'SELECT 1' | ({as_owner}; sql); then exit 1; fi\n");
     app.write("tool.sh", app.read("tool.sh") + &attempt);
     let mut command = app.command(&["db", "snapshot", "--check", "--scratch", ""]);
@@ -44,7 +43,8 @@ mod on_postgres {
     #[test]
     #[ignore = "needs PostgreSQL: tests/run postgres"]
     fn a_private_server_takes_the_command() {
-        super::a_private_server_takes_the_command();
+        let as_owner = "DATABASE_URL=postgresql://postgres@$PGHOST:$PGPORT/postgres";
+        super::a_private_server_takes_the_command("postgres", "PSQL", as_owner);
     }
 
     #[test]
@@ -53,13 +53,15 @@ mod on_postgres {
         let app = Repository::shop("postgres");
         let sql =
             "DO $$ BEGIN EXECUTE format('CREATE TABLE %I AS SELECT id FROM item', 'made'); END $$;
+            ALTER TABLE item ALTER colour SET NOT NULL;
             CREATE EXTENSION IF NOT EXISTS pageinspect;";
         app.write("db/002.sql", sql);
         app.run(&["db", "snapshot"]).exits(2).says("permission denied");
         app.edit("contracts/eventpact.yaml", "    env:", "    extensions: [pageinspect]\n    env:");
         app.write("tool.sh", app.read("tool.sh") + "echo \"$PGDATABASE\" >\"$RUNS\"");
         app.snapshot().run(&["tables"]).exits(0).says("made").never_says("warning");
-        app.check().exits(0).says("notice[rehearsed]");
+        // The second attempt starts from a copy of the base's database.
+        app.check().exits(0).says("notice[rehearsed]").says("left out: null in `item.colour`");
         let left = format!(
             "SELECT count(*) FROM pg_database WHERE datname ~ '{}'",
             app.read("runs").trim()
@@ -81,6 +83,16 @@ mod on_mysql {
     #[ignore = "needs MySQL: tests/run mysql"]
     fn data_and_names_are_rehearsed() {
         super::data_and_names_are_rehearsed("mysql");
+    }
+
+    #[test]
+    #[ignore = "needs MySQL: tests/run mysql"]
+    fn a_private_server_takes_the_command() {
+        super::a_private_server_takes_the_command(
+            "mysql",
+            "MYSQL",
+            "EVENTPACT_DB_USER=root EVENTPACT_DB_PASSWORD=",
+        );
     }
 }
 
@@ -151,8 +163,8 @@ mod with_tools {
         app.write("db/001_tables.sql", first);
         app.write("db/002.sql", "UPDATE item SET cents = 0 WHERE hex(name) = '4B6574746C65';");
         unknown("no row makes");
-        app.write("db/002.sql", "UPDATE nothing SET cents = 0;");
-        unknown("no such table: nothing");
+        app.write("db/002.sql", "UPDATE absent SET cents = 0;");
+        unknown("no such table: absent");
 
         // As with a package that is installed from the work tree, the base's command runs the branch's migrations.
         std::fs::remove_file(app.path("db/002.sql")).unwrap();
@@ -160,6 +172,80 @@ mod with_tools {
         app.merge();
         app.write("db/002.sql", ROUND);
         unknown("changed nothing in the base's database");
+    }
+
+    #[test]
+    #[ignore = "needs sqlite3: tests/run tools"]
+    fn a_failure_on_the_users_rows_shows_no_personal_data() {
+        let app = Repository::shop("sqlite");
+        app.edit("contracts/item.yaml", "  name: string", "  name: {type: string, pii: true}");
+        app.write("contracts/seeds.sql", "INSERT INTO visit VALUES (1, 'a private matter');");
+        app.merge();
+        app.write("db/002.sql", "SELECT 1;");
+        let fails = "path=$(echo 'SELECT path FROM visit;' | sql); [ -z \"$path\" ] || { echo \"Error: $path\"; false; }";
+        app.write("tool.sh", app.read("tool.sh") + fails);
+        app.check().exits(1).says("its message may show the rows").never_says("private matter");
+    }
+
+    /// The tool runs the SQL that is kept in `doing`, where the gate does not look. So it has only the program to go by.
+    #[test]
+    #[ignore = "needs sqlite3: tests/run tools"]
+    fn rows_reach_the_conditions_of_a_program() {
+        let app = Repository::shop("sqlite");
+        app.edit(
+            "tool.sh",
+            "cat \"$file\";",
+            "cat \"$file\"; [ $file != db/002.sql ] || cat doing;",
+        );
+        app.merge();
+        app.write("db/002.sql", "SELECT 1;");
+        let brand = "note = 'old' AND cents > 5000 AND brand_id IN (SELECT id FROM brand WHERE name = 'Apex')";
+        let (both, differs) = ("note = 'old' AND cost < -3", "error[data-changed]");
+        for (file, program, condition, verdict) in [
+            (
+                "py",
+                "OLD = ['old']\n\nItem.objects.filter(note__in=OLD, cents__gt=5_000, brand__name='Apex').update()",
+                brand,
+                differs,
+            ),
+            (
+                "py",
+                "op.execute('UPDATE item SET cents = 1 '\n  'WHERE note = \\'old\\' AND cost < -3')",
+                both,
+                differs,
+            ),
+            (
+                "rb",
+                "execute <<~SQL\n  UPDATE item SET cents = 1\n  WHERE note = 'old' AND cost < -3\nSQL\n",
+                both,
+                differs,
+            ),
+            (
+                "rb",
+                "Item.where(note: :old).where('cost < ?', -3).update_all(cents: 1)",
+                both,
+                differs,
+            ),
+            ("js", "// it's\nitems.filter(it => it.note === `old` && it.cost < -3)", both, differs),
+            (
+                "py",
+                "Item.objects.filter(note=computed()).update()",
+                both,
+                "this code writes none of the rows",
+            ),
+            (
+                "py",
+                "Visit.objects.filter(path=computed()).update()",
+                "false",
+                "which branches of a program",
+            ),
+        ] {
+            let file = format!("db/002.{file}");
+            app.write(&file, program);
+            app.write("doing", format!("UPDATE item SET cents = 1 WHERE {condition};"));
+            app.check().says(verdict);
+            std::fs::remove_file(app.path(&file)).unwrap();
+        }
     }
 
     #[test]
@@ -215,18 +301,20 @@ mod with_tools {
             for (file, sql) in [
                 ("db/002.sql", "ALTER TABLE item ADD COLUMN color varchar(30);".into()),
                 ("db/003.sql", format!("UPDATE item SET color = {copy};")),
-                ("db/004.sql", "ALTER TABLE visit ADD COLUMN seconds integer;".into()),
+                ("db/004.sql", "ALTER TABLE item ADD COLUMN sold_on date;".into()),
             ] {
                 app.write(file, sql);
                 app.snapshot().merge();
             }
-            app.write("db/005.sql", "ALTER TABLE item DROP COLUMN colour;");
             app.edit("contracts/item.yaml", "item.colour", "item.color");
-            app.snapshot()
-                .check()
-                .exits(status)
-                .says(verdict)
-                .says("migrations that add `item.color`");
+            app.check().exits(status).says(verdict).says("migrations that add `item.color`;");
+            // No migration fills this one, but the application does.
+            app.edit(
+                "contracts/item.yaml",
+                "item.published",
+                "item.published and item.sold_on is null",
+            );
+            app.check().exits(1).says("error[data-changed]");
         }
     }
 }

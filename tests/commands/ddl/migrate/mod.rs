@@ -57,7 +57,7 @@ impl Repository {
             }
             _ => format!(
                 "{:?} --no-defaults -N -h \"$EVENTPACT_DB_HOST\" -P \"$EVENTPACT_DB_PORT\" -u \"$EVENTPACT_DB_USER\" \
-                 -p\"$EVENTPACT_DB_PASSWORD\" \"$EVENTPACT_DB_NAME\"",
+                 --password=\"$EVENTPACT_DB_PASSWORD\" \"$EVENTPACT_DB_NAME\"",
                 provided(&dialect.to_uppercase())
             ),
         };

@@ -1,7 +1,8 @@
 //! Traces migrations that only their own tool can run. Such a command may write anything, and the snapshot says what it
 //! leaves. Its files are read only to choose rows that reach its conditions.
 
-use super::program::{self, Lexeme, Reading};
+use super::lexemes::{Lexeme, plain};
+use super::program::{self, Reading};
 use super::{Clause, Facts, Role, Step, Term, Trace, Tracer};
 use crate::ddl::{Replay, Script};
 use eventpact_model::database::lineage::{ColumnId, NamedColumn, NamedTable, Names};
@@ -114,16 +115,28 @@ fn guessed(readings: &[Reading], names: &Names, tables: &Database) -> Facts {
         (is_named(&name) || table.foreign_keys.iter().any(|key| is_named(&key.table.name)))
             && !BOOKKEEPING.iter().any(|word| name.contains(word))
     });
-    for table in wanted.filter_map(|table| names.0.get(&table.id())) {
-        facts.tables.insert(table.id);
-        let named =
-            table.columns.iter().filter(|it| readings.iter().any(|own| own.names(&it.name)));
-        facts.columns.extend(named.map(|column| (column.id, table.id)));
+    let mut wanted = Vec::from_iter(wanted.filter_map(|it| Some((it, names.0.get(&it.id())?))));
+    wanted.sort_by_key(|(table, _)| !is_named(&table.name));
+    for (table, own) in wanted {
+        facts.tables.insert(own.id);
+        let named = own.columns.iter().filter(|it| readings.iter().any(|own| own.names(&it.name)));
+        facts.columns.extend(named.map(|column| (column.id, own.id)));
         for passage in readings.iter().flat_map(|reading| &reading.passages) {
-            for group in comparisons(passage, table).chunks(COMBINED) {
-                let term = Term::call("and", group.to_vec());
-                facts.clauses.push(Clause { role: Role::Branch, term, probes: Vec::new() });
+            let tests = comparisons(passage, own);
+            let mut groups = Vec::from_iter(tests.chunks(COMBINED).map(<[Term]>::to_vec));
+            // A filter may also test the row that this one refers to.
+            let parents = table.foreign_keys.iter().filter(|key| key.table != table.id());
+            for parent in parents.filter_map(|key| names.0.get(&key.table)) {
+                let sides = [&tests, &comparisons(passage, parent)]
+                    .map(|it| it[..it.len().min(COMBINED / 2)].to_vec());
+                groups.extend(sides.iter().all(|it| !it.is_empty()).then(|| sides.concat()));
             }
+            let clause = |group| Clause {
+                role: Role::Branch,
+                term: Term::call("and", group),
+                probes: Vec::new(),
+            };
+            facts.clauses.extend(groups.into_iter().map(clause));
         }
     }
     facts.clauses.iter_mut().skip(MOST_GROUPS).for_each(|clause| clause.role = Role::Value);
@@ -150,9 +163,7 @@ fn comparisons(passage: &[Lexeme], table: &NamedTable) -> Vec<Term> {
     let (mut tests, mut subject) = (Vec::new(), None::<(&NamedColumn, &str, usize)>);
     for (place, lexeme) in passage.iter().enumerate() {
         let words = lexeme.words();
-        if let Some(column) =
-            table.columns.iter().find(|it| words.contains(&program::plain(&it.name)))
-        {
+        if let Some(column) = table.columns.iter().find(|it| words.contains(&plain(&it.name))) {
             subject = Some((column, "=", place));
         }
         let Some((column, operator, near)) = subject.as_mut().filter(|it| place <= it.2 + NEAR)

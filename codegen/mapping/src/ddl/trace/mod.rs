@@ -6,6 +6,7 @@ mod change;
 mod clauses;
 mod commands;
 mod hooks;
+mod lexemes;
 mod names;
 pub mod program;
 mod runnable;

@@ -1,53 +1,25 @@
 //! Reads a migration in any language, as far as that takes no grammar: its words, its constants and the SQL in its
 //! strings. What it finds chooses rows and places findings, and never shows that a change is safe.
 
+use super::lexemes::{Lexeme, is_sql_file, lexemes, plain};
 use crate::ddl::Script;
 use eventpact_model::database::Dialect;
 use eventpact_model::database::history::mentions;
 use eventpact_model::diagnostic::{SourceFile, Span};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// Of a string that may be a column's value.
 const LONGEST_CONSTANT: usize = 80;
+/// Of a constant that is a list.
+const MOST_VALUES: usize = 20;
 /// The arguments of ORMs whose values describe a table or a migration, and are in no row.
 const DESCRIPTIVE: &str = "revision down_revision max_length max_digits decimal_places length precision scale \
     verbose_name help_text comment model_name related_name old_name new_name new_column_name db_table to";
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Lexeme {
-    Word(String),
-    Text(String),
-    Number(String),
-    Sign(String),
-}
-
-impl Lexeme {
-    /// The names that it may stand for, each [`plain`]. Django joins several with `__`.
-    pub(super) fn words(&self) -> Vec<String> {
-        match self {
-            Self::Word(text) | Self::Text(text) => text.split("__").map(plain).collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    pub(super) fn operator(&self) -> Option<&'static str> {
-        let spelling = match self {
-            Self::Word(word) => word.rsplit("__").next()?,
-            Self::Sign(sign) => sign,
-            _ => return None,
-        };
-        let all = [(">", "gt"), (">=", "gte"), ("<", "lt"), ("<=", "lte")];
-        all.into_iter()
-            .find(|(sign, word)| [*sign, *word].contains(&spelling))
-            .map(|(sign, _)| sign)
-    }
-}
-
-/// The same for `unit_price` and `unitPrice`.
-pub(super) fn plain(name: &str) -> String {
-    name.to_lowercase().replace('_', "")
-}
+/// The methods of ORMs that change rows, each [`plain`].
+const WRITERS: &str = "update updateall updatecolumn updatecolumns updatemany bulkupdate save delete deleteall \
+    deletemany destroy destroyall";
 
 pub struct Reading {
     /// The file with nothing left but its SQL, each statement in its place.
@@ -65,73 +37,14 @@ impl Reading {
 
     /// Also by a model's name: `OrderLine` for `shop_orderline` or `order_lines`.
     pub fn names_table(&self, table: &str) -> bool {
-        let ends = table.match_indices('_').map(|(at, _)| &table[at + 1..]).chain([table]);
-        ends.into_iter().any(|end| {
+        let mut ends = table.match_indices('_').map(|(at, _)| &table[at + 1..]).chain([table]);
+        ends.any(|end| {
             let stems = [("", ""), ("s", ""), ("es", ""), ("ies", "y")].into_iter();
             stems
                 .filter_map(|(plural, own)| Some(format!("{}{own}", end.strip_suffix(plural)?)))
-                .any(|it| self.names(&it))
+                .any(|it| self.names(&it) || self.names(&format!("{it}s")))
         })
     }
-}
-
-fn is_sql_file(script: &Script) -> bool {
-    script.name.to_lowercase().ends_with(".sql")
-}
-
-/// Each lexeme with its place, which for a string is that of its content. Comments are left out.
-fn lexemes(script: &Script) -> Vec<(Lexeme, Range<usize>)> {
-    let text = &*script.file.text;
-    let comments: &[&str] = match script.name.rsplit('.').next() {
-        _ if is_sql_file(script) => &["--"],
-        Some("py" | "rb" | "sh" | "exs" | "ini" | "toml" | "txt" | "yaml" | "yml") => &["#"],
-        _ => &["//"],
-    };
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut found, mut at) = (Vec::new(), 0);
-    while let Some(first) = text[at..].chars().next() {
-        let rest = &text[at..];
-        let until = |test: &dyn Fn(char) -> bool| at + rest.find(test).unwrap_or(rest.len());
-        let quote = ["\"\"\"", "'''", "\"", "'", "`"].into_iter().find(|it| rest.starts_with(it));
-        // Ruby's `<<~SQL` runs to the line that has only its tag.
-        let heredoc = rest.strip_prefix("<<~").or(rest.strip_prefix("<<-")).and_then(|after| {
-            let tag = after.trim_start_matches(['\'', '"']).split(|c| !is_word(c)).next()?;
-            let start = at + rest.find('\n')?;
-            let lines = text[start..].split_inclusive('\n').take_while(|line| line.trim() != tag);
-            Some(start..start + lines.map(str::len).sum::<usize>()).filter(|_| !tag.is_empty())
-        });
-        let (make, range, next): (fn(String) -> Lexeme, _, _) = if let Some(range) = heredoc {
-            (Lexeme::Text, range.clone(), range.end)
-        } else if let Some(quote) = quote {
-            let (start, mut is_escaped) = (at + quote.len(), false);
-            let end = text[start..].char_indices().find(|(offset, c)| {
-                let ends = !is_escaped && text[start + offset..].starts_with(quote);
-                is_escaped = !is_escaped && *c == '\\';
-                ends
-            });
-            let end = end.map_or(text.len(), |(offset, _)| start + offset);
-            (Lexeme::Text, start..end, text.len().min(end + quote.len()))
-        } else if comments.iter().any(|it| rest.starts_with(it)) {
-            at = until(&|c| c == '\n');
-            continue;
-        } else if first.is_whitespace() || first == ',' {
-            at += first.len_utf8();
-            continue;
-        } else {
-            let (make, end): (fn(String) -> Lexeme, _) = match first {
-                '0'..='9' => {
-                    (Lexeme::Number, until(&|c| !c.is_ascii_digit() && c != '.' && c != '_'))
-                }
-                '<' | '>' | '=' | '!' => (Lexeme::Sign, until(&|c| !"<>=!".contains(c))),
-                _ if is_word(first) => (Lexeme::Word, until(&|c| !is_word(c))),
-                _ => (Lexeme::Sign, at + first.len_utf8()),
-            };
-            (make, at..end, end)
-        };
-        found.push((make(text[range.clone()].replace('\r', "")), range));
-        at = next;
-    }
-    found
 }
 
 /// Whether two files differ only in comments, layout and the kind of their quotes.
@@ -145,6 +58,23 @@ fn writes_rows(text: &str) -> bool {
     let verb = text.split_whitespace().next().unwrap_or_default();
     ["update", "insert", "delete", "merge", "with", "do"].contains(&verb)
         && ["set", "into", "from"].iter().any(|word| mentions(&text, word))
+}
+
+/// A string's content in as many bytes. The blank for a quote's backslash goes outside of what it quotes.
+fn unescaped(text: &str, is_open: &mut bool) -> String {
+    let mut pieces = text.split('\\');
+    let mut plain = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        plain += &match piece.split_at_checked(1) {
+            Some((quote @ ("'" | "\""), rest)) => {
+                *is_open = !*is_open;
+                if *is_open { format!(" {piece}") } else { format!("{quote} {rest}") }
+            }
+            Some(("n" | "t", rest)) => format!("  {rest}"),
+            _ => format!(" {piece}"),
+        };
+    }
+    plain
 }
 
 pub fn read(script: &Script, dialect: Dialect) -> Reading {
@@ -181,14 +111,17 @@ pub fn read(script: &Script, dialect: Dialect) -> Reading {
             if DESCRIPTIVE.split_whitespace().any(|it| it == name));
         match &run[0].0 {
             Lexeme::Text(_) if writes_rows(&whole) => {
+                let mut is_open = false;
                 for (_, range) in run {
-                    let own = text[range.clone()]
-                        .replace("\\n", "  ")
-                        .replace("\\\"", " \"")
-                        .replace("\\'", " '");
+                    let own = unescaped(&text[range.clone()], &mut is_open);
                     sql[range.clone()].copy_from_slice(own.as_bytes());
                 }
                 sql.get_mut(last).into_iter().for_each(|byte| *byte = b';');
+            }
+            // A condition in SQL, as in `where("cents > ?", 100)`.
+            Lexeme::Text(_) if [" = ", " <", " >", " IN ("].iter().any(|it| whole.contains(it)) => {
+                let condition = Script::code(SourceFile::new("", whole));
+                passage.extend(read(&condition, dialect).passages.concat());
             }
             Lexeme::Text(_) if whole.len() > LONGEST_CONSTANT || whole.contains('\n') => {}
             Lexeme::Text(_) | Lexeme::Number(_) if is_described => {}
@@ -204,37 +137,80 @@ pub fn read(script: &Script, dialect: Dialect) -> Reading {
             other => passage.push(other.clone()),
         }
     }
+    spell_out_constants(&mut passages);
     let file = SourceFile::new(&script.file.path, String::from_utf8_lossy(&sql));
     Reading { sql: Script { tool: None, ..Script::sql(file, dialect) }, passages, words }
 }
 
-/// The first line of code that names one of the columns, and by choice one that seems to write it.
+/// After `LIMIT = 100`, each `LIMIT` becomes `100`.
+fn spell_out_constants(passages: &mut [Vec<Lexeme>]) {
+    let mut values = HashMap::<String, Vec<Lexeme>>::new();
+    for passage in passages {
+        let written = std::mem::take(passage);
+        for (place, lexeme) in written.iter().enumerate() {
+            match &written[place..] {
+                [Lexeme::Word(name), Lexeme::Sign(sign), rest @ ..]
+                    if sign == "=" && !name.contains(char::is_lowercase) =>
+                {
+                    // The value ends at the next name that is not called.
+                    let is_name = |at: &usize| {
+                        matches!(rest[*at], Lexeme::Word(_))
+                            && rest.get(at + 1) != Some(&Lexeme::Sign("(".into()))
+                    };
+                    let value = &rest[..(0..rest.len()).find(is_name).unwrap_or(rest.len())];
+                    let constants =
+                        value.iter().filter(|it| matches!(it, Lexeme::Text(_) | Lexeme::Number(_)));
+                    values.insert(name.clone(), constants.take(MOST_VALUES).cloned().collect());
+                }
+                [Lexeme::Word(name), ..] if let Some(value) = values.get(name) => {
+                    passage.extend(value.clone())
+                }
+                _ => passage.push(lexeme.clone()),
+            }
+        }
+    }
+}
+
+fn line_at(script: &Script, at: usize) -> Span {
+    let text = &script.file.text;
+    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    let line = text[start..].lines().next().unwrap_or_default();
+    script.file.span(start + line.len() - line.trim_start().len()..start + line.len())
+}
+
+/// The first line of a program that has its ORM change rows.
+pub fn line_that_writes(script: &Script) -> Option<Span> {
+    let is_writer = |pair: &&[(Lexeme, Range<usize>)]| {
+        matches!(pair, [(Lexeme::Sign(dot), _), (Lexeme::Word(name), _)]
+            if dot == "." && WRITERS.split_whitespace().any(|it| it == plain(name)))
+    };
+    let all = lexemes(script);
+    let pair = all.windows(2).find(is_writer).filter(|_| !is_sql_file(script))?;
+    Some(line_at(script, pair[1].1.start))
+}
+
+/// The first line of code that names one of the columns: by choice one that seems to write it, and not only in quotes.
 pub fn line_about(files: &[Script], columns: &[&str]) -> Option<Span> {
     let mut lines = Vec::new();
     for script in files {
-        let text = &script.file.text;
-        let is_code = |(lexeme, range): &(Lexeme, Range<usize>)| {
-            let own = &text[range.clone()];
-            !matches!(lexeme, Lexeme::Text(_)) || !own.trim().contains(' ') || writes_rows(own)
-        };
-        for (_, range) in lexemes(script).into_iter().filter(is_code) {
-            let mut start = range.start;
-            for piece in text[range].split_inclusive('\n') {
+        for (lexeme, range) in lexemes(script) {
+            let (own, mut start) = (&script.file.text[range.clone()], range.start);
+            let is_quoted = matches!(lexeme, Lexeme::Text(_)) && !writes_rows(own);
+            let is_prose = is_quoted && own.trim().contains(' ');
+            for piece in own.split_inclusive('\n').filter(|_| !is_prose) {
                 let names = piece.to_lowercase().replace("__", " ");
                 if columns.iter().any(|column| mentions(&names, column)) {
-                    let before = text[..start].rfind('\n').map_or(0, |at| at + 1);
-                    let line = text[before..].lines().next().unwrap_or_default();
-                    let indent = line.len() - line.trim_start().len();
-                    lines.push(script.file.span(before + indent..before + line.len()));
+                    let line = line_at(script, start);
+                    let text = line.text().to_lowercase();
+                    let writes = text.contains(" = ")
+                        || ["update", "set", "values", "delete"]
+                            .iter()
+                            .any(|it| mentions(&text, it));
+                    lines.push(((!writes, is_quoted), line));
                 }
                 start += piece.len();
             }
         }
     }
-    let writes = |line: &&Span| {
-        let text = line.text().to_lowercase();
-        ["update", "set", "values", "delete"].iter().any(|word| mentions(&text, word))
-            || text.contains(" = ")
-    };
-    lines.iter().find(writes).or(lines.first()).cloned()
+    lines.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, line)| line)
 }

@@ -112,12 +112,12 @@ impl<'a> Runner<'a> {
         let (first, last) = (steps.start, steps.end - 1);
         let plain =
             self.runs[steps.clone()].iter().filter(|run| **run != Run::Skip).map(|run| match run {
-                Run::Sql(sql) if last < self.loaded_at => Some(&**sql),
+                Run::Sql(sql) => Some(&**sql),
                 _ => None,
             });
         let end = format!("COMMIT; {}", reset(session.dialect));
         let failed = |step| move |refusal| Failure { step, refusal };
-        if let Some(all) = plain.collect::<Option<Vec<_>>>() {
+        if let Some(all) = plain.collect::<Option<Vec<_>>>().filter(|_| last < self.loaded_at) {
             let script = format!("BEGIN;\n{}\n;{end}", all.join("\n;"));
             return session.execute(script).await.map(drop).map_err(failed(first));
         }

@@ -3,7 +3,8 @@
 //! The base's command builds the database in the base's own files, and the branch's command then meets the rows.
 
 use super::compare::Focus;
-use super::history::History;
+use super::early::Early;
+use super::history::{History, Switch};
 use super::{Stage, Stop, Trial};
 use crate::scratch::{Command, Refusal, Server, Session};
 use crate::script::Failure;
@@ -57,11 +58,22 @@ pub async fn answer(
     };
     let late = Trace::of_commands(dialect, rehearsal.applied, None, new);
     let outcome = run(&late, base, &[branch], None, &Focus::All).await;
-    let merged = commands.base.filter(|_| matches!(outcome, Outcome::Different(_)));
-    let history = merged.and_then(|merged| History::find(question, &late, merged));
-    let Some((history, merged)) = history.zip(merged) else { return outcome };
-    let Some(then) = history.earlier.migrator() else { return outcome };
-    let Ok(builder) = Command::new(then.files, then.settings) else { return outcome };
+    let differs = matches!(outcome, Outcome::Different(_));
+    let switch = Switch::of(question, &late, differs)
+        .filter(|_| !matches!(outcome, Outcome::NotRehearsed { .. }));
+    let Some((switch, merged)) = switch.zip(commands.base) else { return outcome };
+    // Where the rows cannot be loaded earlier, a difference stands, and a trigger may explain that there is none.
+    let unsettled = match switch.copier(&late).filter(|_| !differs) {
+        Some(at) => Outcome::not_rehearsed(
+            "this code fills the new column in new rows, and the history does not show what became of older ones",
+            "give --against a git revision, in a clone that has the commit before that column",
+        )
+        .at(at),
+        None => outcome.clone(),
+    };
+    let Some(history) = History::find(&switch, &late, merged) else { return unsettled };
+    let Some(then) = history.earlier.migrator() else { return unsettled };
+    let Ok(builder) = Command::new(then.files, then.settings) else { return unsettled };
     let (builder, since) = (builder.beside(branch), then.until(merged));
     let step = Migrated {
         files: &since.new,
@@ -70,17 +82,12 @@ pub async fn answer(
     };
     let trace = Trace::of_commands(dialect, std::slice::from_ref(then.snapshot), Some(step), new);
     let mut first = run(&trace, &builder, &[base, branch], Some(&history), &Focus::All).await;
-    let early =
-        history.observed(question).filter(|_| !matches!(first, Outcome::NotRehearsed { .. }));
-    let Some(early) = early else { return outcome };
-    let note = format!(
-        "the rows were loaded before the merged migrations that add {}; later writes must keep that copy right",
-        early.copied
-    );
-    super::add_note(&mut first, note);
-    match (&first, &early.rest) {
-        (Outcome::Equal { .. }, Some(focus)) => {
-            match run(&late, base, &[branch], None, focus).await {
+    super::add_note(&mut first, history.note());
+    match (&first, history.observed(question)) {
+        (Outcome::NotRehearsed { .. }, _) => unsettled,
+        (Outcome::Equal { .. }, None) => outcome,
+        (Outcome::Equal { .. }, Some(Early { rest: Some(focus), .. })) if differs => {
+            match run(&late, base, &[branch], None, &focus).await {
                 Outcome::Equal { .. } => first,
                 other => other,
             }

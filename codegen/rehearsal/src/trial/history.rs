@@ -4,8 +4,10 @@
 use super::early::{Early, described};
 use super::reads;
 use crate::scratch::{Refusal, Session};
-use eventpact_mapping::ddl::trace::Trace;
+use eventpact_mapping::ddl::trace::{Step, Trace};
+use eventpact_model::database::history::mentions;
 use eventpact_model::database::lineage::ColumnId;
+use eventpact_model::diagnostic::{Span, quoted};
 use eventpact_project::Question;
 use eventpact_project::migrate::{Earlier, Migrator};
 use std::cell::RefCell;
@@ -30,17 +32,50 @@ fn lacks(earlier: &Earlier, late: &Trace, column: ColumnId) -> bool {
     })
 }
 
-impl<'a> History<'a> {
-    pub fn find(question: &Question, late: &'a Trace, base: Migrator) -> Option<Self> {
-        let (old, new) =
-            (reads(question.old.mapping, &late.base), reads(question.new.mapping, &late.end));
-        let given_up = Vec::from_iter(old.keys().copied().filter(|it| !new.contains_key(it)));
-        let taken =
-            new.keys().copied().filter(|it| !old.contains_key(it) && late.base.find(*it).is_some());
-        let taken = Vec::from_iter(taken);
-        if given_up.is_empty() || taken.is_empty() {
-            return None;
+/// The base's columns that the mapping stops reading, and those that it starts to.
+pub struct Switch {
+    given_up: Vec<ColumnId>,
+    taken: Vec<ColumnId>,
+}
+
+impl Switch {
+    /// `differs` says that late rows give other events. A column that is gone may then have been renamed into place.
+    pub fn of(question: &Question, late: &Trace, differs: bool) -> Option<Self> {
+        let old = reads(question.old.mapping, &late.base);
+        let new = reads(question.new.mapping, &late.end);
+        let mut given_up = Vec::from_iter(old.keys().copied().filter(|it| !new.contains_key(it)));
+        let mut taken = Vec::from_iter(new.keys().copied());
+        if differs {
+            let named = late.new_steps().iter().flat_map(|step| step.facts.columns.keys().copied());
+            let (gone, kept): (Vec<_>, Vec<_>) = named.partition(|it| late.end.find(*it).is_none());
+            given_up.extend(kept.into_iter().filter(|it| !gone.is_empty() && old.contains_key(it)));
+            taken.extend(gone);
         }
+        taken.sort();
+        taken.dedup();
+        taken.retain(|it| !old.contains_key(it) && late.base.find(*it).is_some());
+        (!given_up.is_empty() && !taken.is_empty()).then_some(Self { given_up, taken })
+    }
+
+    /// Stored code that may fill a taken column in new rows, and so in every made-up one.
+    pub fn copier<'a>(&self, late: &'a Trace) -> Option<&'a Span> {
+        let is_copier = |step: &&Step| {
+            let code = step.text().to_lowercase();
+            let has = |id: &ColumnId| {
+                late.base.find(*id).is_some_and(|(_, it)| mentions(&code, &it.name))
+            };
+            self.taken.iter().any(has) && self.given_up.iter().any(has) && step.defines_code()
+        };
+        late.steps[..late.applied].iter().find(is_copier).map(|step| &step.at)
+    }
+}
+
+impl<'a> History<'a> {
+    pub fn find(
+        Switch { given_up, taken }: &Switch,
+        late: &'a Trace,
+        base: Migrator,
+    ) -> Option<Self> {
         let has_sources = |it: &Earlier| {
             it.migrator().is_some() && !given_up.iter().any(|own| lacks(it, late, *own))
         };
@@ -70,6 +105,14 @@ impl<'a> History<'a> {
         }
         self.filled.replace(filled);
         Ok(())
+    }
+
+    pub fn note(&self) -> String {
+        let added = self.added.iter().filter_map(|it| self.late.base.find(*it));
+        format!(
+            "the rows were loaded before the merged migrations that add {}; later writes must keep that copy right",
+            quoted(added.map(|(table, column)| format!("{table}.{}", column.name)))
+        )
     }
 
     /// What was copied, and what the early rows leave open. `None` if they cannot stand for late ones.

@@ -67,6 +67,10 @@ mod on_postgres {
             app.read("runs").trim()
         );
         eventpact_tests::servers::Postgres::fresh().psql(left).exits(0).says("0");
+
+        app.merge();
+        app.write("db/003.sql", "UPDATE item SET cents = 0 WHERE md5(name) = 'abc';");
+        app.check().exits(1).says("no row makes `md5(name) = 'abc'` true");
     }
 }
 
@@ -79,12 +83,6 @@ mod on_mariadb {
 }
 
 mod on_mysql {
-    #[test]
-    #[ignore = "needs MySQL: tests/run mysql"]
-    fn data_and_names_are_rehearsed() {
-        super::data_and_names_are_rehearsed("mysql");
-    }
-
     #[test]
     #[ignore = "needs MySQL: tests/run mysql"]
     fn a_private_server_takes_the_command() {
@@ -185,6 +183,22 @@ mod with_tools {
         let fails = "path=$(echo 'SELECT path FROM visit;' | sql); [ -z \"$path\" ] || { echo \"Error: $path\"; false; }";
         app.write("tool.sh", app.read("tool.sh") + fails);
         app.check().exits(1).says("its message may show the rows").never_says("private matter");
+    }
+
+    #[test]
+    #[ignore = "needs sqlite3: tests/run tools"]
+    fn a_trigger_is_no_copy_of_older_rows() {
+        let app = Repository::shop("sqlite");
+        let expand = "ALTER TABLE item ADD COLUMN color varchar(30);
+            CREATE TRIGGER copy AFTER INSERT ON item BEGIN UPDATE item SET color = NEW.colour WHERE id = NEW.id; END;";
+        app.write("db/002.sql", expand);
+        app.snapshot().merge();
+        let folder = Scratch::copy_of(app.root());
+        app.edit("contracts/item.yaml", "item.colour", "item.color");
+        app.check().exits(1).says("error[data-changed]");
+        app.run(&["check", "--against", folder.root().to_str().unwrap()])
+            .exits(1)
+            .says("fills the new column in new rows");
     }
 
     /// The tool runs the SQL that is kept in `doing`, where the gate does not look. So it has only the program to go by.

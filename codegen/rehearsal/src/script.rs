@@ -47,7 +47,8 @@ impl<'a> Runner<'a> {
         let run = |(number, step): (usize, &Step)| {
             let is_dumped = number < loaded_at && step.is_rows();
             size += if is_dumped { step.text().len() } else { 0 };
-            if is_dumped && size > ROWS_BYTES {
+            let is_commanded = trace.commands.iter().any(|steps| steps.contains(&number));
+            if is_commanded || is_dumped && size > ROWS_BYTES {
                 Run::Skip
             } else {
                 step.run(trace.home.as_deref(), outbox)
@@ -111,12 +112,12 @@ impl<'a> Runner<'a> {
         let (first, last) = (steps.start, steps.end - 1);
         let plain =
             self.runs[steps.clone()].iter().filter(|run| **run != Run::Skip).map(|run| match run {
-                Run::Sql(sql) if last < self.loaded_at => Some(&**sql),
+                Run::Sql(sql) => Some(&**sql),
                 _ => None,
             });
         let end = format!("COMMIT; {}", reset(session.dialect));
         let failed = |step| move |refusal| Failure { step, refusal };
-        if let Some(all) = plain.collect::<Option<Vec<_>>>() {
+        if let Some(all) = plain.collect::<Option<Vec<_>>>().filter(|_| last < self.loaded_at) {
             let script = format!("BEGIN;\n{}\n;{end}", all.join("\n;"));
             return session.execute(script).await.map(drop).map_err(failed(first));
         }

@@ -72,6 +72,17 @@ pub fn find(question: &Question, late: &Trace, whole: impl FnOnce() -> Trace) ->
     let is_later = |column: ColumnId| {
         !copied.contains(&column) && named(&column).is_some_and(|it| it.born >= at)
     };
+    Some(described(question, late, at, &copied, &is_later))
+}
+
+/// `is_later` tells the columns in which rows that are loaded so early have no values.
+pub fn described(
+    question: &Question,
+    late: &Trace,
+    at: usize,
+    copied: &BTreeSet<ColumnId>,
+    is_later: &dyn Fn(ColumnId) -> bool,
+) -> Early {
     let (mut fields, mut rows) = (BTreeSet::new(), false);
     for (mapping, names) in [(question.old.mapping, &late.base), (question.new.mapping, &late.end)]
     {
@@ -94,7 +105,7 @@ pub fn find(question: &Question, late: &Trace, whole: impl FnOnce() -> Trace) ->
         .filter_map(|it| late.base.find(*it))
         .map(|(table, it)| format!("{table}.{}", it.name));
     let rest = (rows || !fields.is_empty()).then_some(Focus::Only { fields, rows });
-    Some(Early { at, copied: quoted(labels), rest })
+    Early { at, copied: quoted(labels), rest }
 }
 
 pub fn identity(mapping: &Mapping, names: &Names, column: &ColumnRef) -> Option<ColumnId> {

@@ -190,6 +190,9 @@ impl Estimator<'_> {
         let Some(parent) = relation.parent.map(|id| &self.mapping.query[id]) else {
             return Some(1.0);
         };
+        if self.mapping.append_only {
+            return Some(0.0);
+        }
         let outer = Vec::from_iter(relation.links.iter().map(|link| &link.parent_column));
         let parents = if is_unique(&parent.table, &outer) {
             1.0
@@ -201,6 +204,9 @@ impl Estimator<'_> {
 
     fn writes(&self, relation: &Relation) -> Option<f64> {
         let figures = self.figures(relation.id)?;
+        if self.mapping.append_only && relation.parent.is_none() {
+            return Some(figures.writes_per_day? - figures.updates_per_day.unwrap_or(0.0));
+        }
         // Nothing points to a row yet when it is inserted, or any longer when it is deleted.
         let is_pointed_to = relation.role != Role::Child
             && relation.parent.is_some_and(|parent| {

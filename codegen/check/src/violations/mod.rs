@@ -13,6 +13,7 @@ mod values;
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::plan::{ColumnRef, Expr, Mapping, Query, Relation, Role};
 use eventpact_model::resolve::Entry;
+use eventpact_model::syntax::OnViolation;
 use indexmap::IndexSet;
 use serde::Serialize;
 use values::Values;
@@ -59,6 +60,7 @@ pub enum Check {
     KeySize,
     MaxEventBytes,
     EngineLimit,
+    Join,
 }
 
 /// In the order of the fields. `None` unless the outbox builds the contract's events.
@@ -71,6 +73,7 @@ pub fn possible(entry: &Entry, mapping: &Mapping) -> Option<Vec<Violation>> {
         let state = search.state();
         query.relations.iter().for_each(|relation| search.rows(relation));
         search.key(mapping);
+        search.joins(mapping);
         search.event(state);
         search.finish()
     })
@@ -151,6 +154,17 @@ impl Search<'_> {
             }
             let reason = "the rows of one key can be more than a drain may hold";
             self.report_columns(Check::EngineLimit, columns, reason);
+        }
+    }
+
+    /// An append-only stream parks an insert that a required join finds no row for, and never rejects it.
+    fn joins(&mut self, mapping: &Mapping) {
+        let parks = mapping.append_only && mapping.on_violation == OnViolation::Quarantine;
+        for join in self.query.lookups(self.query.root().id).filter(|_| parks) {
+            if join.role == (Role::Lookup { optional: false }) {
+                let reason = "the joined row can be gone when the event is built";
+                self.report_columns(Check::Join, self.links(join), reason);
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use eventpact_check::design::profile::{Estimate, Profile, Relation, rounded};
 use eventpact_check::violations::Violation;
 use eventpact_model::resolve::Entry;
+use eventpact_model::schema::Stream;
 use eventpact_model::syntax::{Capture, OnViolation, Source};
 use serde_json::json;
 
@@ -17,7 +18,11 @@ pub fn page(
     is_live: bool,
     seconds: Option<f64>,
 ) -> String {
+    let appends = contract.stream == Stream::AppendOnly && profile.capture.is_some();
     let capture = match (profile.capture, source) {
+        (Some(Capture::Queue), _) if appends => {
+            "A transaction queues the rows that it inserts, and a drain writes their events."
+        }
         (Some(Capture::Commit), _) => "The transaction that changes the rows writes the events.",
         (Some(Capture::Queue), _) => {
             "A transaction queues the keys that it changes, and a drain writes their events."
@@ -53,10 +58,11 @@ pub fn page(
         });
     page += &section("Lineage", lineage);
     let relations = || profile.relations.iter();
-    page += &section(
-        "An insert, a delete, or a change to these columns causes events",
-        relations().map(|it| vec![name(it), it.columns.join(", ")]),
-    );
+    let causes = match appends {
+        true => "Only an insert into the first table causes an event, which reads these columns",
+        false => "An insert, a delete, or a change to these columns causes events",
+    };
+    page += &section(causes, relations().map(|it| vec![name(it), it.columns.join(", ")]));
     page += violations;
 
     let figure = |value: Option<f64>| Estimate::from(value).to_string();

@@ -46,6 +46,21 @@ fn what_cannot_keep_every_insert_is_refused() {
     acted().run(&["check"]).exits(0).never_says("unindexed-join");
 }
 
+#[test]
+fn explain_counts_only_inserts() {
+    let project = acted();
+    let figures = "tables: {activity: {rows: 9000, writes_per_day: 500}, member: {rows: 9, writes_per_day: 90000}}";
+    project.edit("eventpact.yaml", "ddl:", &format!("{figures}, ddl:"));
+    project.run(&["check"]).exits(0).never_says("hot-join");
+    project
+        .run(&["explain", "acted"])
+        .exits(0)
+        .says("Only an insert into the first table")
+        .says("the joined row can be gone");
+    let figures = project.run(&["explain", "acted", "--format", "json"]).json();
+    assert_eq!(figures["events_per_day"], 500.0);
+}
+
 fn against(change: impl FnOnce(&Scratch)) -> Outcome {
     let (base, branch) = (acted(), acted());
     change(&branch);

@@ -225,3 +225,15 @@ fn reduced(
     };
     total(Some(value), ty)
 }
+
+/// SQLite's `min(a, b)` and `max(a, b)`, which are null if any argument is.
+pub fn extreme(is_max: bool, arguments: Vec<Expr>, dialect: Dialect) -> Result<Expr, Refusal> {
+    use eventpact_model::plan::Function::{Greatest, IfFound, Least};
+    let guards = Vec::from_iter(arguments.iter().filter(|it| it.nullable).cloned());
+    let value = super::functions::apply(if is_max { Greatest } else { Least }, arguments, dialect)?;
+    if guards.is_empty() {
+        return Ok(value);
+    }
+    let ty = value.ty.clone();
+    Ok(Expr::strict(ExprKind::Call(IfFound, [vec![value], guards].concat()), ty))
+}

@@ -66,6 +66,8 @@ pub struct Call<'n> {
     pub counts_rows: bool,
     pub distinct: bool,
     pub order: &'n [ast::OrderByExpr],
+    /// `within group (order by ...)`
+    pub within: &'n [ast::OrderByExpr],
     pub filter: Option<&'n ast::Expr>,
     pub separator: Option<&'n ast::Expr>,
 }
@@ -106,11 +108,11 @@ impl<'n> Call<'n> {
                 _ => return None,
             }
         }
-        let is_plain = call.over.is_none()
-            && call.null_treatment.is_none()
-            && call.within_group.is_empty()
-            && call.parameters == ast::FunctionArguments::None;
-        let has_clause = distinct || filter.is_some() || !list.clauses.is_empty();
+        own.within = &call.within_group;
+        let is_plain =
+            call.null_treatment.is_none() && call.parameters == ast::FunctionArguments::None;
+        let has_clause =
+            distinct || filter.is_some() || !list.clauses.is_empty() || !own.within.is_empty();
         (is_plain && (!has_clause || aggregates::names().any(|own| own == name))).then_some(own)
     }
 }
@@ -209,6 +211,9 @@ impl Typer<'_, '_> {
             }
             _ => return self.refuse(refused::construct(node)),
         };
+        if call.over.is_some() {
+            return self.window(&name, call, node);
+        }
         let schema = before.last().map(|it| match it.quote_style {
             Some(_) => it.value.clone(),
             None => it.value.to_lowercase(),
@@ -220,7 +225,7 @@ impl Typer<'_, '_> {
             return self.planner.fail(unknown(&id, self.dialect()).at(&at));
         }
         let Some(call) = Call::read(&id.name, call, list) else {
-            let help = "give it plain arguments; a window cannot be traced, but a subquery can";
+            let help = "give it plain arguments";
             return self.refuse(refused::unsupported(&format!("this form of `{id}`"), help));
         };
         self.resolved(&call, id.schema, node)
@@ -239,7 +244,11 @@ impl Typer<'_, '_> {
     fn resolved(&mut self, call: &Call, schema: Option<String>, node: &ast::Expr) -> Option<Expr> {
         let (name, dialect) = (call.name.as_str(), self.dialect());
         let is_it = |own: &str| schema.is_none() && own == name;
-        if aggregates::names().any(is_it) {
+        // With several arguments, SQLite's `min` and `max` compare those.
+        if dialect == Dialect::Sqlite && call.nodes.len() > 1 && ["min", "max"].contains(&name) {
+            let arguments = self.exprs(call.nodes.iter().copied())?;
+            return self.judge(node, aggregates::extreme(name == "max", arguments, dialect));
+        } else if aggregates::names().any(is_it) {
             return self.aggregate(call, node);
         } else if spellings::of(dialect).any(|(own, ..)| is_it(own)) {
             return self.spelled(call, node);

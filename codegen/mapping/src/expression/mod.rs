@@ -19,6 +19,7 @@ mod spellings;
 mod subquery;
 mod times;
 mod tokens;
+mod windows;
 
 pub use cast::{convert, whole_cast};
 pub use facts::{Fact, Outcome};

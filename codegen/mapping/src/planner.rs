@@ -54,6 +54,7 @@ pub struct Inlined {
     pub columns: Rc<[(String, ast::Expr)]>,
     /// It has a row where all of these have.
     pub found_by: Vec<RelationId>,
+    pub is_grouped: bool,
 }
 
 /// What the names in a piece of SQL refer to.
@@ -113,6 +114,8 @@ pub struct Planner<'a> {
     pub view: Option<&'a View>,
     /// In the value of a grouped map: the rows of one entry.
     pub group: Option<Rc<Aggregation>>,
+    /// The aliases of tables of which only the first row is taken for each value of these columns.
+    pub first_rows: Vec<(String, Vec<String>)>,
     expansions: usize,
     pub found: Vec<Diagnostic>,
     /// Something is missing from the plan, whether or not the reason is in `found`.
@@ -135,6 +138,7 @@ impl<'a> Planner<'a> {
             trial: None,
             view: None,
             group: None,
+            first_rows: Vec::new(),
             expansions: 0,
             found: Vec::new(),
             incomplete: !entry.complete,

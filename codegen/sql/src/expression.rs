@@ -3,7 +3,9 @@
 use super::{Dialect, edges};
 use crate::text::{call, case, clause, infix, list, parenthesised, words};
 use eventpact_model::database::ColumnType;
-use eventpact_model::plan::{Expr, ExprKind, Link, Query, Relation, RelationId, Role, Take};
+use eventpact_model::plan::{
+    Expr, ExprKind, Grouping, Limit, Link, Query, Relation, RelationId, Role, Take,
+};
 
 pub struct Printer<'a> {
     dialect: &'a dyn Dialect,
@@ -114,6 +116,10 @@ impl<'a> Printer<'a> {
                     sql
                 }
             }
+            ExprKind::Grouped(group, value) => {
+                let place = self.of_groups(group.relation).iter().position(|own| **own == **value);
+                format!("{}.{}", self.groups(group.relation), self.numbered(place.unwrap_or(0)))
+            }
             ExprKind::Binary(..)
             | ExprKind::Routine(..)
             | ExprKind::Call(..)
@@ -155,24 +161,74 @@ impl<'a> Printer<'a> {
     /// `FROM` and `WHERE` for the rows of the root or of a child that also meet `conditions`.
     pub fn rows(&self, scope: RelationId, conditions: Vec<String>) -> String {
         let all = self.all_rows(scope, conditions);
+        if let Some(grouping) = &self.query[scope].grouping {
+            return self.grouped(scope, grouping, all);
+        }
         let Some(limit) = &self.query[scope].limit else { return all };
         // The first rows are chosen together, and then each table gets its alias and its columns back.
         let kept = self.dialect.identifier(&format!("#first{}", scope.0));
         let (mut chosen, mut tables) = (Vec::new(), Vec::new());
         for relation in self.query.relations.iter().filter(|relation| relation.scope == scope) {
             let columns = relation.reads.iter().map(|name| {
-                let place = self.dialect.identifier(&chosen.len().to_string());
+                let place = self.numbered(chosen.len());
                 chosen.push(format!("{} AS {place}", self.column(relation.id, name)));
                 format!("{kept}.{place} AS {}", self.dialect.column(&relation.table.id(), name))
             });
             let columns = parenthesised(&clause("SELECT", &list(columns)));
             tables.push(format!("LATERAL {columns} AS {}", self.aliases[relation.id.0]));
         }
-        let order = clause("ORDER BY", &self.order(&limit.order));
-        let first =
-            words([clause("SELECT", &list(chosen)), all, order, format!("LIMIT {}", limit.count)]);
+        let first = words([clause("SELECT", &list(chosen)), all, self.limit(limit)]);
         tables.insert(0, format!("{} AS {kept}", parenthesised(&first)));
         clause("FROM", &list(tables))
+    }
+
+    fn limit(&self, limit: &Limit) -> String {
+        words([clause("ORDER BY", &self.order(&limit.order)), format!("LIMIT {}", limit.count)])
+    }
+
+    fn numbered(&self, place: usize) -> String {
+        self.dialect.identifier(&place.to_string())
+    }
+
+    fn groups(&self, scope: RelationId) -> String {
+        self.dialect.identifier(&format!("#groups{}", scope.0))
+    }
+
+    /// All that the query takes from a child's groups, after their keys.
+    fn of_groups(&self, scope: RelationId) -> Vec<&'a Expr> {
+        let mut all = Vec::from_iter(self.query[scope].grouping.iter().flat_map(|it| &it.keys));
+        for expr in self.query.exprs() {
+            match &expr.kind {
+                ExprKind::Grouped(group, value)
+                    if group.relation == scope && !all.contains(&&**value) =>
+                {
+                    all.push(value)
+                }
+                _ => {}
+            }
+        }
+        all
+    }
+
+    /// One row for each group of the `rows`.
+    fn grouped(&self, scope: RelationId, grouping: &Grouping, rows: String) -> String {
+        let from = |query: String| {
+            clause("FROM", &format!("{} AS {}", parenthesised(&query), self.groups(scope)))
+        };
+        let values = self.of_groups(scope).into_iter().enumerate();
+        let shown =
+            values.clone().map(|(at, it)| format!("{} AS {}", self.expr(it), self.numbered(at)));
+        // What follows from the keys splits no group.
+        let keys = values.filter(|(_, it)| !it.has_aggregate()).map(|(at, _)| (at + 1).to_string());
+        let all = words([clause("SELECT", &list(shown)), rows, clause("GROUP BY", &list(keys))]);
+        let having = grouping.having.iter().map(|it| self.expr(it));
+        let having = Vec::from_iter(having);
+        let filter = (!having.is_empty()).then(|| clause("WHERE", &infix("AND", having)));
+        let kept = words([from(all)].into_iter().chain(filter));
+        match &self.query[scope].limit {
+            Some(limit) => from(words(["SELECT *".into(), kept, self.limit(limit)])),
+            None => kept,
+        }
     }
 
     fn all_rows(&self, scope: RelationId, conditions: Vec<String>) -> String {

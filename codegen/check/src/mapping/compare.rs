@@ -4,7 +4,7 @@
 //! same to the same columns of paired relations. A column that has moved leaves a doubt, and one that is renamed none.
 
 use super::columns::{Migration, type_of};
-use super::term::{Term, all, term};
+use super::term::{Term, all, groups, term};
 use super::{Change, Effect};
 use eventpact_model::database::ForeignKey;
 use eventpact_model::plan::types::converts_exactly;
@@ -196,6 +196,7 @@ impl<'a> Comparison<'a> {
         };
         (old.role, old.multiplies) == (new.role, new.multiplies)
             && is_cut_alike
+            && self.same_terms(&groups(old), &groups(new))
             && self.same_terms(&was, &now)
             && self.same_terms(&all(&old.conditions), &all(&new.conditions))
     }

@@ -28,6 +28,14 @@ pub fn all<'a>(conditions: impl IntoIterator<Item = &'a Expr>) -> Term<'a> {
     chain(Operator::And, conditions.into_iter().map(term).collect())
 }
 
+/// How a child's rows are grouped, and which groups are kept.
+pub fn groups(child: &eventpact_model::plan::Relation) -> Term<'_> {
+    let parts = child.grouping.iter().flat_map(|it| {
+        [Term::apply("keys", it.keys.iter().map(term).collect(), false), all(&it.having)]
+    });
+    Term::apply("groups", parts.collect(), true)
+}
+
 /// `a and (b and c)` as one operation on three operands.
 fn chain(operator: Operator, terms: Vec<Term>) -> Term {
     let word = operator.to_string();
@@ -86,6 +94,10 @@ pub fn term(expr: &Expr) -> Term<'_> {
             return Term::Rows(query.rows, Term::apply(query.take, operands, true).into());
         }
         ExprKind::Routine(routine, _) => format!("call {} {:?}", routine.name, routine.code),
+        ExprKind::Grouped(group, _) => {
+            operands.push(Term::Column(group));
+            "of the group".into()
+        }
         ExprKind::Element => "element".into(),
         ExprKind::Null => "null".into(),
         ExprKind::Not(_) => "not".into(),

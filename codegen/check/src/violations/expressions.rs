@@ -94,7 +94,7 @@ impl Search<'_> {
             AtTimeZone(..) => self.moved(expr),
             Aggregate { function, .. } => self.aggregate(expr, *function, given),
             Collect(_) => self.grown(expr, None),
-            Subquery(_) => given.pop().unwrap_or_else(|| Values::typed(ty)),
+            Subquery(_) | Grouped(..) => given.pop().unwrap_or_else(|| Values::typed(ty)),
             Routine(routine, _) => {
                 self.report(
                     Check::Argument,

@@ -1,14 +1,14 @@
 //! Types aggregates. Their result never depends on the order in which an engine finds the rows.
 
-use super::functions::{Call, arity, word};
+use super::functions::{Call, apply, arity, word};
 use super::operators::{self, is_mysql, mismatch};
-use super::{Aggregation, Outcome, Typer, convert, literal, refused, shape};
+use super::{Aggregation, Outcome, Typer, arrays, convert, literal, refused, shape};
 use crate::planner::{Planner, Refusal, every, refusal};
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::plan::types::{
     Digits, INT32, INT64, TEXT, is_comparable, is_number, is_text, widened,
 };
-use eventpact_model::plan::{Aggregate, Collect, Expr, ExprKind, Operator, Order, RelationId};
+use eventpact_model::plan::{Aggregate, Collect, Expr, ExprKind, Function, Operator, Order};
 use sqlparser::ast;
 
 const JOINING: [&str; 2] = ["string_agg", "group_concat"];
@@ -16,9 +16,21 @@ const JOINING: [&str; 2] = ["string_agg", "group_concat"];
 const LISTING: [&str; 5] =
     ["array_agg", "json_agg", "jsonb_agg", "json_arrayagg", "json_group_array"];
 
+/// Those that are written with the rest.
+const OTHERS: [&str; 4] = ["every", "total", "percentile_cont", "percentile_disc"];
+/// They fill a map, and nothing else.
+pub const MAPPING: [&str; 4] =
+    ["json_object_agg", "jsonb_object_agg", "json_objectagg", "json_group_object"];
+
 pub fn names() -> impl Iterator<Item = &'static str> {
     use eventpact_model::schema::Word;
-    Aggregate::ALL.iter().map(|it| it.word()).chain(["every"]).chain(JOINING).chain(LISTING)
+    Aggregate::ALL
+        .iter()
+        .map(|it| it.word())
+        .chain(OTHERS)
+        .chain(JOINING)
+        .chain(LISTING)
+        .chain(MAPPING)
 }
 
 /// Outside its subqueries.
@@ -81,17 +93,114 @@ impl Typer<'_, '_> {
                 format!("`{name}` reads no column of the nested source"),
                 format!("name a column of `{}`", self.planner.relation(over.rows).alias),
             )),
+            _ if MAPPING.contains(&name) => Err(misplaced(
+                format!("`{name}` can only fill a map"),
+                "make it the whole value of a subquery; an optional map needs `coalesce(..., '{}')`",
+            )),
+            _ if name.starts_with("percentile") => {
+                return self.percentile(call, arguments, filter, over, node);
+            }
+            _ if !call.within.is_empty() => Err(refused::unsupported(
+                &format!("`{name}` with `within group`"),
+                "put `order by` inside the parentheses",
+            )),
+            _ if name == "total" => {
+                reduced(call, Aggregate::Sum, arguments, filter, self.dialect())
+            }
             (Some(function), _) => reduced(call, function, arguments, filter, self.dialect()),
             (None, _) => parts(call, arguments, self.dialect()).and_then(|(value, separator)| {
                 let all = Collect { value, separator, distinct: call.distinct, filter, order };
-                self.planner.collected(all, over.rows)
+                self.planner.collected(all, over)
             }),
         };
         let mut total = self.judge(node, result)?;
         if over.has_rows && call.filter.is_none() {
             total.nullable &= total.operands()[..].first().is_some_and(|value| value.nullable);
         }
-        Some(total)
+        let total = self.placed(total, over);
+        if name != "total" {
+            return Some(total);
+        }
+        // SQLite's `total` is never null, and never divides as a whole number.
+        let exact = matches!(total.ty, ColumnType::Integer { .. });
+        let total = if exact { convert(total, &ColumnType::Decimal(Some((38, 0)))) } else { total };
+        let arguments = vec![total, literal::of("0", INT32)];
+        self.judge(node, apply(Function::Coalesce, arguments, self.dialect()))
+    }
+
+    fn placed(&self, total: Expr, over: &Aggregation) -> Expr {
+        if over.is_group { self.planner.grouped(total, over.rows) } else { total }
+    }
+
+    /// Picks from the sorted values, with PostgreSQL's arithmetic.
+    fn percentile(
+        &mut self,
+        call: &Call,
+        mut arguments: Vec<Expr>,
+        filter: Option<Expr>,
+        over: &Aggregation,
+        node: &ast::Expr,
+    ) -> Option<Expr> {
+        use ColumnType::Float64;
+        use Operator::{Add, And, Multiply, Subtract};
+        let is_share = |it: &Expr| {
+            it.literal()
+                .and_then(|it| it.parse().ok())
+                .is_some_and(|it: f64| (0.0..=1.0).contains(&it))
+        };
+        let share =
+            arguments.pop().filter(|it| is_share(it) && arguments.is_empty() && !call.distinct);
+        let (Some(share), [order]) = (share, call.within) else {
+            let help = format!(
+                "write `{}(0.5) within group (order by ...)`, with a constant from 0 to 1",
+                call.name
+            );
+            return self.refuse(refused::unsupported("this percentile", &help));
+        };
+        let (is_continuous, dialect) = (call.name.ends_with("cont"), self.dialect());
+        let mut value = self.expr(&order.expr)?;
+        if value.outer_columns().iter().map(|it| self.planner.relation(it.relation).scope).max()
+            != Some(over.rows)
+        {
+            return self.refuse(misplaced(
+                "this percentile reads no column of the nested source".into(),
+                "name one",
+            ));
+        }
+        if is_continuous {
+            value =
+                convert(self.judge(node, operators::number(value, "`percentile_cont`"))?, &Float64);
+        }
+        let tests = filter.into_iter().chain([value.clone().null_test().negated()]);
+        let (filter, order) = (
+            Expr::combined(tests.collect(), And),
+            vec![self.order_by(value.clone(), &order.options)?],
+        );
+        let all = self
+            .planner
+            .collected(Collect { value, separator: None, distinct: false, filter, order }, over);
+        let all = self.judge(node, all)?;
+        let all = self.placed(all, over);
+        let result = (|| {
+            let with = |a, operator, b| operators::binary(a, operator, b, dialect);
+            let call = |function, value: &Expr| apply(function, vec![value.clone()], dialect);
+            let at = |place| arrays::subscript(all.clone(), convert(place, &INT32));
+            let (share, one) =
+                (literal::of(share.literal().unwrap_or("0"), Float64), literal::of("1", Float64));
+            let count = convert(call(Function::Cardinality, &all)?, &Float64);
+            if !is_continuous {
+                let place = call(Function::Ceil, &with(share, Multiply, count)?)?;
+                return at(apply(Function::Greatest, vec![place, one], dialect)?);
+            }
+            let place = with(share, Multiply, with(count, Subtract, one.clone())?)?;
+            let (below, above) = (call(Function::Floor, &place)?, call(Function::Ceil, &place)?);
+            let (low, high) =
+                (at(with(below.clone(), Add, one.clone())?)?, at(with(above, Add, one)?)?);
+            let rest =
+                with(with(place, Subtract, below)?, Multiply, with(high, Subtract, low.clone())?)?;
+            with(low, Add, rest)
+        })();
+        self.judge(node, result)
     }
 }
 
@@ -126,7 +235,7 @@ fn parts(
 
 impl Planner<'_> {
     /// Completes its order, and converts the value if it is joined as text.
-    pub fn collected(&self, mut all: Collect, rows: RelationId) -> Result<Expr, Refusal> {
+    pub fn collected(&self, mut all: Collect, over: &Aggregation) -> Result<Expr, Refusal> {
         let given = all.value.clone();
         let ty = match (&all.separator, &given.ty) {
             (Some(_), ColumnType::Text { padded: false, .. }) => TEXT,
@@ -139,12 +248,21 @@ impl Planner<'_> {
             }
             (None, element) => ColumnType::Array(element.clone().into()),
         };
-        if !all.distinct {
+        let is_by_value = all.order.iter().all(|order| order.by == given);
+        // MySQL and SQLite put each distinct value where it first occurs.
+        if !all.distinct
+            || !is_by_value && self.dialect() != Dialect::Postgres && is_comparable(&given.ty)
+        {
             let shown = given.outer_columns().into_iter().cloned().collect();
-            all.order = self.total(all.order, rows, shown);
+            all.order = match &self.relation(over.rows).limit {
+                _ if over.is_group => self.rows_total(all.order, over.rows, shown),
+                // The first rows keep the order in which they were chosen.
+                Some(limit) if all.order.is_empty() => limit.order.clone(),
+                _ => self.total(all.order, over.rows, shown),
+            };
         } else if !is_comparable(&given.ty) {
             return Err(mismatch("only plain values can be told apart", &given, "cast it to text"));
-        } else if all.order.iter().all(|order| order.by == given) {
+        } else if is_by_value {
             // PostgreSQL orders distinct values only by the very expression that it collects.
             let by = if self.dialect() == Dialect::Postgres { all.value.clone() } else { given };
             let order = all.order.first().cloned().unwrap_or(self.ordered(by.clone(), false));
@@ -228,9 +346,9 @@ fn reduced(
 
 /// SQLite's `min(a, b)` and `max(a, b)`, which are null if any argument is.
 pub fn extreme(is_max: bool, arguments: Vec<Expr>, dialect: Dialect) -> Result<Expr, Refusal> {
-    use eventpact_model::plan::Function::{Greatest, IfFound, Least};
+    use Function::{Greatest, IfFound, Least};
     let guards = Vec::from_iter(arguments.iter().filter(|it| it.nullable).cloned());
-    let value = super::functions::apply(if is_max { Greatest } else { Least }, arguments, dialect)?;
+    let value = apply(if is_max { Greatest } else { Least }, arguments, dialect)?;
     if guards.is_empty() {
         return Ok(value);
     }

@@ -2,7 +2,7 @@
 
 use crate::planner::Planner;
 use eventpact_model::database::ColumnType;
-use eventpact_model::plan::types::TEXT;
+use eventpact_model::plan::types::{TEXT, holds};
 use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator, RelationId, Role};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -133,6 +133,36 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether a condition is true or false, because it tests for null what it goes on to compare.
+    pub fn is_decided(&mut self, test: &Expr) -> bool {
+        use ExprKind::*;
+        use Operator::*;
+        match &test.kind {
+            _ if !test.nullable => true,
+            Column(column) => self.is_known(column),
+            Binary(a, operator @ (And | Or), b) => {
+                self.is_decided(a)
+                    && self.within(|this| {
+                        this.assume(
+                            a,
+                            if *operator == And { Outcome::True } else { Outcome::False },
+                        );
+                        this.is_decided(b)
+                    })
+            }
+            Not(_)
+            | In(..)
+            | Between { .. }
+            | Binary(
+                _,
+                Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Like,
+                _,
+            ) => test.operands().into_iter().all(|operand| self.is_decided(operand)),
+            Cast(inner) if holds(&inner.ty, &test.ty) => self.is_decided(inner),
+            _ => false,
+        }
+    }
+
     /// Whether the facts leave some column no label and no null.
     pub fn is_unreachable(&self) -> bool {
         self.facts.iter().any(|fact| {
@@ -162,7 +192,7 @@ impl Planner<'_> {
             (_, ColumnType::Enum { labels, .. })
                 if matches!(
                     value.kind,
-                    Element | Aggregate { .. } | Subquery(_) | Call(Subscript, _)
+                    Element | Aggregate { .. } | Subquery(_) | Grouped(..) | Call(Subscript, _)
                 ) =>
             {
                 labels.iter().map(|label| (label.clone(), None)).collect()

@@ -5,6 +5,7 @@ pub mod arrays;
 mod cast;
 mod facts;
 mod functions;
+mod groups;
 mod intervals;
 pub mod json;
 mod literal;
@@ -19,6 +20,7 @@ mod spellings;
 mod subquery;
 mod times;
 mod tokens;
+mod tuples;
 mod windows;
 
 pub use cast::{convert, whole_cast};
@@ -27,6 +29,7 @@ pub use functions::{Listed, listed};
 pub use literal::{adapt, quoted_text};
 pub use names::same_name;
 pub use operators::{binary, unify};
+pub use subquery::Entries;
 
 use super::planner::{Planner, Refusal, every, refusal};
 use eventpact_model::database::{ColumnType, Dialect};
@@ -52,6 +55,8 @@ pub struct Aggregation {
     pub facts: Vec<Fact>,
     /// Whether there is at least one.
     pub has_rows: bool,
+    /// Whether they are one group of the child's rows, which has keys too.
+    pub is_group: bool,
 }
 
 /// The walk over one syntax tree.
@@ -109,7 +114,8 @@ impl<'a> Planner<'a> {
         text: &Text,
     ) -> Option<Vec<Conjunct>> {
         let mut typer = self.typer(text);
-        let (a, b) = match (equals, sides(node)) {
+        let is_row = |side| matches!(bare(side), ast::Expr::Tuple(_));
+        let (a, b) = match (equals, sides(node).filter(|(a, _)| !is_row(a))) {
             (Some(value), _) => (Some(value), typer.expr(node)),
             (None, Some((a, b))) => (typer.expr(a), typer.expr(b)),
             (None, None) => {
@@ -135,13 +141,46 @@ impl<'a> Planner<'a> {
 
     pub fn order(&mut self, text: &Text) -> Option<Order> {
         let tree = parse::ordering(text, self.dialect()).map_err(|e| self.report(*e)).ok()?;
-        self.order_of(&tree, text)
+        self.order_of(&tree, text, None)
     }
 
-    pub fn order_of(&mut self, tree: &ast::OrderByExpr, text: &Text) -> Option<Order> {
-        let mut typer = self.typer(text);
+    /// `group` is given where the rows that it orders are groups.
+    pub fn order_of(
+        &mut self,
+        tree: &ast::OrderByExpr,
+        text: &Text,
+        group: Option<&Aggregation>,
+    ) -> Option<Order> {
+        let mut typer = Typer { aggregation: group, ..self.typer(text) };
         let by = typer.expr(&tree.expr)?;
         typer.order_by(by, &tree.options)
+    }
+
+    /// A key of `group by`.
+    pub fn key_of(&mut self, node: &ast::Expr, text: &Text) -> Option<Expr> {
+        let mut typer = self.typer(text);
+        let key = typer.expr(node)?;
+        let key = match &key.ty {
+            _ if key.columns().is_empty() => {
+                Err(refused::unsupported("grouping by a constant", "name a column"))
+            }
+            ty if is_comparable(ty) => Ok(key),
+            _ => Err(operators::mismatch(
+                "only plain values can be told apart",
+                &key,
+                "cast it to text",
+            )),
+        };
+        typer.judge(node, key)
+    }
+
+    pub fn test_of(
+        &mut self,
+        node: &ast::Expr,
+        text: &Text,
+        group: Option<&Aggregation>,
+    ) -> Option<Expr> {
+        Typer { aggregation: group, ..self.typer(text) }.filter(node)
     }
 
     /// With nulls where the database itself would put them.
@@ -150,7 +189,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn bare(mut node: &ast::Expr) -> &ast::Expr {
+pub fn bare(mut node: &ast::Expr) -> &ast::Expr {
     while let ast::Expr::Nested(inner) = node {
         node = inner;
     }
@@ -255,7 +294,10 @@ impl Typer<'_, '_> {
             return self.refuse(parse::too_large(self.text));
         }
         self.depth += 1;
-        let typed = self.node(node);
+        let typed = match self.aggregation.filter(|over| over.is_group) {
+            Some(over) => self.of_group(node, over),
+            None => self.node(node),
+        };
         self.depth -= 1;
         typed
     }
@@ -394,6 +436,10 @@ impl Typer<'_, '_> {
         right: &ast::Expr,
         node: &ast::Expr,
     ) -> Option<Expr> {
+        if let (ast::Expr::Tuple(left), ast::Expr::Tuple(right)) = (left, right) {
+            let (left, right) = (self.exprs(left), self.exprs(right));
+            return self.judge(node, tuples::compared(left?, operator, right?, self.dialect()));
+        }
         let (left, right) = (self.expr(left), self.expr(right));
         self.judge(node, binary(left?, operator, right?, self.dialect()))
     }

@@ -85,8 +85,11 @@ impl Planner<'_> {
             Target::Shown(view, place) => (view, place),
         };
         self.expand()?;
+        let scope = view.found_by.first().map(|id| self.relation(*id).scope);
+        let group = scope.filter(|_| view.is_grouped).and_then(|scope| self.group_of(scope));
         let value = self.in_context(&view.context, |this| {
-            Typer { depth, ..this.typer(&view.context.text) }.expr(&view.columns[place].1)
+            Typer { depth, aggregation: group.as_ref(), ..this.typer(&view.context.text) }
+                .expr(&view.columns[place].1)
         })?;
         // Where an optional join does not find the view's row, even a constant is null.
         let way = |column: &ColumnRef| {

@@ -5,14 +5,37 @@ use sqlparser::dialect::GenericDialect;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 /// Words that stand before a parenthesis and call nothing.
-const SYNTAX: &str = "all and any array as between by case cast distinct else exists filter for from ilike in interval \
+const SYNTAX: &str = "all and any array as between by case cast distinct else exists filter for from group ilike in interval \
     is like not on or over rlike regexp row some then to when where zone";
 
 pub struct Plain<'q> {
     pub select: &'q ast::Select,
-    pub order: &'q [ast::OrderByExpr],
+    /// With the selected value in place of its alias or its position.
+    pub order: Vec<ast::OrderByExpr>,
     pub limit: Option<u32>,
     pub distinct: bool,
+    /// Of `group by`.
+    pub keys: &'q [ast::Expr],
+}
+
+/// The selected value that an alias or a position stands for.
+pub fn selected<'q>(select: &'q ast::Select, node: &ast::Expr) -> Option<&'q ast::Expr> {
+    use ast::SelectItem::{ExprWithAlias, UnnamedExpr};
+    let item = match node {
+        ast::Expr::Identifier(name) => select.projection.iter().find(
+            |item| matches!(item, ExprWithAlias { alias, .. } if super::same_name(&alias.value, &name.value)),
+        ),
+        ast::Expr::Value(value) => {
+            let place = value.to_string().parse::<usize>().ok()?;
+            let before = select.projection.get(..place)?;
+            before.last().filter(|_| before.iter().all(|it| matches!(it, UnnamedExpr(_) | ExprWithAlias { .. })))
+        }
+        _ => None,
+    };
+    match item? {
+        UnnamedExpr(expr) | ExprWithAlias { expr, .. } => Some(expr),
+        _ => None,
+    }
 }
 
 /// The error completes "it ...".
@@ -32,18 +55,32 @@ pub fn plain(query: &ast::Query) -> Result<Plain<'_>, &'static str> {
         ast::SetExpr::SetOperation { .. } => return Err("combines several queries"),
         _ => return Err(OTHER),
     };
-    let is_ungrouped =
-        matches!(&select.group_by, ast::GroupByExpr::Expressions(by, _) if by.is_empty());
+    let keys = match &select.group_by {
+        ast::GroupByExpr::Expressions(keys, modifiers) if modifiers.is_empty() => &keys[..],
+        _ => return Err(OTHER),
+    };
+    let order = order.iter().map(|order| ast::OrderByExpr {
+        expr: selected(select, &order.expr).unwrap_or(&order.expr).clone(),
+        ..order.clone()
+    });
+    let order = order.collect();
     match &select.distinct {
-        _ if !is_ungrouped || select.having.is_some() => Err("groups its rows"),
+        _ if keys.is_empty() && select.having.is_some() => Err("has `having` and no `group by`"),
+        Some(ast::Distinct::Distinct) if !keys.is_empty() => {
+            Err("has both `distinct` and `group by`")
+        }
         _ if select.from.is_empty() => Err("reads no table"),
         _ if select.into.is_some() || select.top.is_some() || select.qualify.is_some() => {
             Err(OTHER)
         }
         Some(ast::Distinct::On(_)) => Err("has `distinct on`"),
-        distinct => {
-            Ok(Plain { select, order, limit, distinct: *distinct == Some(ast::Distinct::Distinct) })
-        }
+        distinct => Ok(Plain {
+            select,
+            order,
+            limit,
+            keys,
+            distinct: *distinct == Some(ast::Distinct::Distinct),
+        }),
     }
 }
 
@@ -89,10 +126,25 @@ pub fn calls(node: &impl std::fmt::Display) -> Vec<String> {
             continue;
         }
         let is_call = is_open && !name.is_empty() && !SYNTAX.split(' ').any(|own| own == name);
-        found.extend((is_call && word(after_group(at)) != "over").then_some(name));
+        let mut end = if is_call { after_group(at) } else { at };
+        if is_call && word(end) == "filter" && end + 1 < tokens.len() {
+            end = after_group(end + 1);
+        }
+        found.extend((is_call && word(end) != "over").then_some(name));
         at += 1;
     }
     found
+}
+
+/// Whether one of the `names` occurs in it, as whatever.
+pub fn mentions(node: &ast::Expr, names: &[&str]) -> bool {
+    let text = node.to_string().to_lowercase();
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    names.iter().any(|name| {
+        let name = name.to_lowercase();
+        text.split(|c| !is_word(c)).any(|word| word == name)
+            || !name.chars().all(is_word) && text.contains(&name)
+    })
 }
 
 /// The name that PostgreSQL gives a column that has no alias.

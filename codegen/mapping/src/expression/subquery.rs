@@ -1,13 +1,15 @@
 //! Lowers a subquery to a nested source. Like one, it must be linked by equal columns to the rows around it.
 
 use super::shape::{self, Plain};
-use super::{Aggregation, Typer, aggregates, arrays, parse, refused};
-use crate::planner::{Inputs, Refusal, refusal};
-use crate::source::{Tables, selecting};
+use super::{Aggregation, Typer, aggregates, arrays, bare, parse, refused};
+use crate::planner::{Inputs, Planner, Refusal, refusal};
+use crate::source::{FOUND, Tables, selecting};
 use eventpact_model::database::ColumnType;
 use eventpact_model::plan::{
     Collect, Expr, ExprKind, Limit, Order, RelationId, Role, Subquery, Take,
 };
+use eventpact_model::schema::Type;
+use eventpact_model::syntax::Text;
 use sqlparser::ast;
 use std::rc::Rc;
 
@@ -27,12 +29,76 @@ fn unsupported(why: &str) -> Refusal {
     refusal("unsupported-expression", format!("this subquery cannot be used: it {why}"), help)
 }
 
-/// Its only column, and that column's alias.
-fn shown(select: &ast::Select) -> Option<(&ast::Expr, Option<&ast::Ident>)> {
+/// Its only column.
+fn shown(select: &ast::Select) -> Option<&ast::Expr> {
     match &select.projection[..] {
-        [ast::SelectItem::UnnamedExpr(value)] => Some((value, None)),
-        [ast::SelectItem::ExprWithAlias { expr, alias }] => Some((expr, Some(alias))),
+        [ast::SelectItem::UnnamedExpr(expr) | ast::SelectItem::ExprWithAlias { expr, .. }] => {
+            Some(expr)
+        }
         _ => None,
+    }
+}
+
+/// The name and the arguments of a call that has nothing else.
+fn plain_call(node: &ast::Expr) -> Option<(String, Vec<&ast::Expr>)> {
+    let ast::Expr::Function(call) = bare(node) else { return None };
+    let (name, ast::FunctionArguments::List(list)) =
+        (call.name.to_string().to_lowercase(), &call.args)
+    else {
+        return None;
+    };
+    let nodes = list.args.iter().map(|argument| match argument {
+        ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(node)) => Some(node),
+        _ => None,
+    });
+    let is_plain =
+        call.filter.is_none() && call.over.is_none() && list.duplicate_treatment.is_none();
+    Some((name, nodes.collect::<Option<_>>().filter(|_| is_plain)?))
+}
+
+/// Looks through `coalesce(..., '{}')`, and says whether it did.
+fn or_empty(node: &ast::Expr) -> (&ast::Expr, bool) {
+    let is_empty = |mut node: &ast::Expr| {
+        while let ast::Expr::Cast { expr: inner, .. } | ast::Expr::Nested(inner) = node {
+            node = inner;
+        }
+        ["'{}'", "json_object()"].contains(&&*node.to_string().to_lowercase())
+    };
+    match plain_call(node) {
+        Some((name, nodes)) if name == "coalesce" && nodes.len() == 2 && is_empty(nodes[1]) => {
+            (bare(nodes[0]), true)
+        }
+        _ => (bare(node), false),
+    }
+}
+
+/// A subquery that makes an object of its rows, as the parts of a map.
+pub struct Entries {
+    pub rows: RelationId,
+    pub key: Expr,
+    pub value: Expr,
+}
+
+impl Planner<'_> {
+    /// `None` if the text is no such subquery. A map of rows is never null, so `can_be_null` needs SQL that says so.
+    pub fn entries(
+        &mut self,
+        text: &Text,
+        element: &Type,
+        can_be_null: bool,
+    ) -> Option<Option<Entries>> {
+        let tree = parse::expression(text, self.dialect()).ok()?;
+        let (ast::Expr::Subquery(query), outer) = or_empty(&tree) else { return None };
+        let plain = shape::plain(query).ok().filter(|it| it.keys.is_empty())?;
+        let (call, inner) = or_empty(shown(plain.select)?);
+        let (name, nodes) = plain_call(call)?;
+        let &[key, value] = &nodes[..] else { return None };
+        let fits = aggregates::MAPPING.contains(&&*name) && (outer || inner || !can_be_null);
+        (fits && matches!(self.inputs, Inputs::Tables(_))).then(|| {
+            let mut typer = Typer { wanted: Some(element), ..self.typer(text) };
+            let rows = typer.opened(&plain, &Form::Scalar, true, &tree)?;
+            Some(Entries { rows, key: typer.expr(key)?, value: typer.expr(value)? })
+        })
     }
 }
 
@@ -53,60 +119,72 @@ impl Typer<'_, '_> {
     }
 
     fn lowered(&mut self, plain: &Plain, form: Form, node: &ast::Expr) -> Option<Expr> {
-        let is_total = plain.select.projection.iter().any(aggregates::is_in);
+        let has_total = plain.select.projection.iter().any(aggregates::is_in);
+        let is_total = has_total && plain.keys.is_empty();
         let is_test = matches!(form, Form::Exists | Form::Among { .. });
         let why = match (&form, shown(plain.select)) {
             _ if is_total && !matches!(form, Form::Scalar) => Some("has an aggregate"),
             (Form::Exists, _) => None,
             (_, None) => Some("does not select exactly one column"),
+            (Form::Among { .. }, _) if has_total => Some("has an aggregate"),
             (Form::Among { .. }, _) if plain.limit.is_some() => Some("has a `limit`"),
-            (Form::Array, _) if plain.limit.is_none() => None,
-            _ if plain.distinct && !is_test && !is_total && plain.limit != Some(1) => {
-                Some("has `distinct`")
-            }
             _ => None,
         };
         self.judge(node, why.map_or(Ok(()), |why| Err(unsupported(why))))?;
-
-        let (rows, text) = (RelationId(self.planner.relations.len()), Rc::new(self.text.clone()));
-        let mut tables = Tables::new(rows, rows);
-        tables.may_limit = is_total && plain.select.selection.is_none();
-        let bindings = self.planner.tables_of(plain.select, &text, 0, &mut tables)?;
-        self.planner.bindings.extend(bindings);
+        let known = self.planner.facts.len();
+        let rows = self.opened(plain, &form, is_total, node)?;
         let shown = shown(plain.select);
-        if let Form::Among { value, only_truth } = &form {
-            let known = self.planner.relations.len();
-            let has_nulls =
-                self.expr(shown?.0)?.nullable || value.nullable || tables.has_optional();
-            self.planner.relations.truncate(known);
-            if has_nulls && !only_truth {
-                let message = "one of the compared values can be null, so this depends on every row of the table";
-                let help = "write `exists (select 1 from ... where a = b)`, or `not exists`";
-                return self.judge(node, Err(refusal("unsupported-expression", message, help)));
-            }
-            tables.equate(value.clone(), shown?.0, &text);
-        }
-        let (at, known) = (parse::span(self.text, node), self.planner.facts.len());
-        self.planner.arrange(tables, Role::Child, true, &at)?;
-
         let (take, value) = match form {
             _ if is_test => (Take::Exists, None),
-            _ if is_total => (Take::Total, Some(self.total(shown?.0, rows, known)?)),
+            _ if is_total => (Take::Total, Some(self.total(shown?, rows, known)?)),
             Form::Array => (Take::Total, Some(self.array_of_rows(plain, rows, node)?)),
             _ => (Take::Row, Some(self.only_row(plain, rows, node)?)),
         };
+        let is_certain = self.planner.bindings.last().is_some_and(|it| it.alias == FOUND);
         let (ty, nullable) = value.as_ref().map_or((ColumnType::Bool, false), |value| {
-            (value.ty.clone(), value.nullable || take == Take::Row)
+            (value.ty.clone(), value.nullable || take == Take::Row && !is_certain)
         });
         let selecting = selecting(rows, &self.planner.relations);
         let kind = ExprKind::Subquery(Subquery { rows, take, value, selecting }.into());
         Some(Expr { kind, ty, nullable })
     }
 
+    /// Brings its tables into scope as a child.
+    fn opened(
+        &mut self,
+        plain: &Plain,
+        form: &Form,
+        is_total: bool,
+        node: &ast::Expr,
+    ) -> Option<RelationId> {
+        let (rows, text) = (RelationId(self.planner.relations.len()), Rc::new(self.text.clone()));
+        let mut tables = Tables::new(rows, rows);
+        let is_distinct = plain.distinct && !is_total && matches!(form, Form::Scalar | Form::Array);
+        tables.may_limit = is_total && plain.select.selection.is_none();
+        tables.may_group = plain.keys.is_empty() && !is_distinct;
+        let bindings = self.planner.tables_of(plain.select, &text, 0, &mut tables)?;
+        let shown = shown(plain.select);
+        self.planner.group_by(plain, shown.filter(|_| is_distinct), &bindings, &text, &mut tables);
+        self.planner.bindings.extend(bindings);
+        if let Form::Among { value, only_truth } = form {
+            let known = self.planner.relations.len();
+            let has_nulls = self.expr(shown?)?.nullable || value.nullable || tables.has_optional();
+            self.planner.relations.truncate(known);
+            if has_nulls && !only_truth {
+                let message = "one of the compared values can be null, so this depends on every row of the table";
+                let help = "write `exists (select 1 from ... where a = b)`, or `not exists`";
+                return self.judge(node, Err(refusal("unsupported-expression", message, help)));
+            }
+            tables.equate(value.clone(), shown?, &text);
+        }
+        self.planner.arrange(tables, Role::Child, true, &parse::span(self.text, node))?;
+        Some(rows)
+    }
+
     /// With no rows, none of the facts from `known` on holds.
     fn total(&mut self, shown: &ast::Expr, rows: RelationId, known: usize) -> Option<Expr> {
         let facts = self.planner.facts.split_off(known);
-        let over = Aggregation { rows, facts, has_rows: false };
+        let over = Aggregation { rows, facts, has_rows: false, is_group: false };
         let (wanted, depth) = (self.wanted, self.depth);
         Typer { aggregation: Some(&over), wanted, depth, ..self.planner.typer(self.text) }
             .expr(shown)
@@ -114,19 +192,16 @@ impl Typer<'_, '_> {
 
     /// The value, and an order in which only equal values tie.
     fn ordered_value(&mut self, plain: &Plain, rows: RelationId) -> Option<(Expr, Vec<Order>)> {
-        let (node, alias) = shown(plain.select)?;
-        let value = self.expr(node)?;
-        let order = plain.order.iter().map(|order| {
-            let is_shown = match &order.expr {
-                ast::Expr::Identifier(name) => {
-                    alias.is_some_and(|alias| super::same_name(&alias.value, &name.value))
-                }
-                other => other.to_string() == "1",
-            };
-            let by = if is_shown { value.clone() } else { self.expr(&order.expr)? };
-            self.order_by(by, &order.options)
-        });
-        let order = crate::planner::every(order)?;
+        let group =
+            self.planner.group_of(rows).filter(|_| plain.distinct || !plain.keys.is_empty());
+        let (wanted, depth, text) = (self.wanted, self.depth, self.text);
+        let mut typer =
+            Typer { aggregation: group.as_ref(), wanted, depth, ..self.planner.typer(text) };
+        let value = typer.expr(shown(plain.select)?)?;
+        let order = crate::planner::every(plain.order.iter().map(|order| {
+            let by = typer.expr(&order.expr)?;
+            typer.order_by(by, &order.options)
+        }))?;
         let shown = value.outer_columns().into_iter().cloned().collect();
         Some((value, self.planner.total(order, rows, shown)))
     }
@@ -149,10 +224,9 @@ impl Typer<'_, '_> {
         let (value, order) = self.ordered_value(plain, rows)?;
         self.planner.relations[rows.0].limit =
             plain.limit.map(|count| Limit { count, order: order.clone() });
-        let given = if plain.distinct { plain.order.len() } else { order.len() };
-        let order = order.into_iter().take(given).collect();
-        let all = Collect { value, separator: None, distinct: plain.distinct, filter: None, order };
-        let all = self.planner.collected(all, rows);
+        let all = Collect { value, separator: None, distinct: false, filter: None, order };
+        let over = Aggregation { rows, facts: Vec::new(), has_rows: false, is_group: false };
+        let all = self.planner.collected(all, &over);
         self.judge(node, all.map(arrays::or_empty))
     }
 }

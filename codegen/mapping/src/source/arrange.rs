@@ -4,7 +4,7 @@ use super::from::{Tables, Test};
 use crate::expression::{Conjunct, Fact, Outcome};
 use crate::planner::{Planner, every};
 use eventpact_model::diagnostic::{Diagnostic, Span};
-use eventpact_model::plan::{ColumnRef, Expr, Limit, RelationId, Role};
+use eventpact_model::plan::{ColumnRef, Expr, Grouping, Limit, RelationId, Role};
 
 /// Two relations with equal columns, in either direction, and the group whose condition says so.
 type Edge = (RelationId, RelationId, usize);
@@ -20,7 +20,7 @@ struct Head<'s> {
 
 impl Planner<'_> {
     /// The first table gets `role`, and the rest are joined to it. What the required ones guarantee is added to the facts.
-    pub fn arrange(&mut self, tables: Tables, role: Role, many: bool, at: &Span) -> Option<()> {
+    pub fn arrange(&mut self, mut tables: Tables, role: Role, many: bool, at: &Span) -> Option<()> {
         let (edges, head) = (self.edges(&tables)?, Head { role, many, at });
         let is_linked = |id: &RelationId| {
             edges
@@ -30,7 +30,12 @@ impl Planner<'_> {
         let mut firsts = tables.members(0);
         firsts.retain(|id| role == Role::Root || is_linked(id));
         let Some(&fallback) = firsts.first() else {
-            return self.unlinked(tables.first, at);
+            if role != Role::Child || !self.join_among(&mut tables)? {
+                return self.unlinked(tables.first, at);
+            }
+            let scope = tables.scope;
+            self.arrange(tables, role, many, at)?;
+            return self.check_among(scope, at);
         };
         // The best start is a table whose row decides those of all others.
         for &first in firsts.iter().filter(|_| firsts.len() > 1) {
@@ -64,7 +69,11 @@ impl Planner<'_> {
     }
 
     fn typed(&mut self, test: &Test) -> Option<Vec<Conjunct>> {
-        let step = |this: &mut Self| this.conjunct(&test.node, test.equals.clone(), &test.text);
+        self.around(test, |this| this.conjunct(&test.node, test.equals.clone(), &test.text))
+    }
+
+    /// Runs `step` with the names that the test knows.
+    pub fn around<T>(&mut self, test: &Test, step: impl FnOnce(&mut Self) -> T) -> T {
         match &test.context {
             Some(context) => self.in_context(context, step),
             None => step(self),
@@ -134,6 +143,7 @@ impl Planner<'_> {
             self.assume(&test, Outcome::True);
             self.relations[tables.scope.0].conditions.push(test);
         }
+        self.group(&tables)?;
         self.limit(&tables)
     }
 
@@ -170,7 +180,8 @@ impl Planner<'_> {
         tables.groups = order.iter().map(|id| tables.groups[id.0 - first]).collect();
         self.relations[first..].iter_mut().for_each(|relation| relation.id = moved(relation.id));
         self.relations[first..].sort_by_key(|relation| relation.id);
-        let contexts = tables.tests.iter_mut().flat_map(|test| &mut test.context);
+        let grouping = tables.grouping.keys.iter_mut().chain(&mut tables.grouping.having);
+        let contexts = tables.tests.iter_mut().chain(grouping).flat_map(|test| &mut test.context);
         let contexts = contexts.chain(tables.limit.iter_mut().map(|(.., context)| context));
         let bindings = contexts.flat_map(|context| &mut context.bindings).chain(&mut self.bindings);
         bindings.for_each(|binding| binding.renumber(&moved));
@@ -204,10 +215,30 @@ impl Planner<'_> {
         Some(rest)
     }
 
+    fn group(&mut self, tables: &Tables) -> Option<()> {
+        let super::from::Grouping { keys, having, outer } = &tables.grouping;
+        if keys.is_empty() {
+            return Some(());
+        }
+        let keys = every(
+            keys.iter().map(|key| self.around(key, |this| this.key_of(&key.node, &key.text))),
+        )?;
+        self.relations[tables.scope.0].grouping = Some(Grouping { keys, having: Vec::new() });
+        let group = self.group_of(tables.scope);
+        let tests =
+            having.iter().map(|it| (it, group.as_ref())).chain(outer.iter().map(|it| (it, None)));
+        let having = every(tests.map(|(test, group)| {
+            self.around(test, |this| this.test_of(&test.node, &test.text, group))
+        }))?;
+        self.relations[tables.scope.0].grouping.as_mut()?.having = having;
+        Some(())
+    }
+
     fn limit(&mut self, tables: &Tables) -> Option<()> {
         let Some((count, order, context)) = &tables.limit else { return Some(()) };
+        let group = self.group_of(tables.scope);
         let order = self.in_context(context, |this| {
-            every(order.iter().map(|it| this.order_of(it, &context.text)))
+            every(order.iter().map(|it| this.order_of(it, &context.text, group.as_ref())))
         })?;
         let all =
             self.relations.iter().filter(|it| it.scope == tables.scope).flat_map(|relation| {

@@ -288,6 +288,7 @@ fn size(value: &Expr) -> Size {
         | Negate(_)
         | Aggregate { .. }
         | Subquery(_)
+        | Grouped(..)
         | Call(Coalesce | Greatest | Least, _) => value.operands(),
         Call(_, arguments) => vec![&arguments[0]],
         Case { arms, otherwise, .. } => {

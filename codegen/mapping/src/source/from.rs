@@ -1,17 +1,20 @@
 //! Gathers the tables of a `FROM` clause or a view, with the conditions that join them. A view is inlined: its tables
 //! become the mapping's own, and its columns stand for their expressions.
 
-use crate::expression::{self, parse, same_name, shape};
+use crate::expression::{self, aggregates, parse, same_name, shape};
 use crate::planner::{Binding, Columns, Context, Inlined, Inputs, Planner, refusal};
-use eventpact_model::database::{Database, View, name_parts};
+use eventpact_model::database::{Database, Dialect, View, name_parts};
 use eventpact_model::diagnostic::{Diagnostic, Span};
-use eventpact_model::plan::{Expr, RelationId, Role};
+use eventpact_model::plan::{ColumnRef, Expr, RelationId, Role};
 use eventpact_model::syntax::Text;
 use sqlparser::ast::{self, Ident};
 use std::rc::Rc;
 
 /// Of views and derived tables inside each other.
 const MAX_DEPTH: usize = 16;
+
+/// The alias and the column of a subquery that has become joins.
+const AMONG: &str = "#in";
 
 /// Relations that are added, and yet to be linked and put in order.
 #[derive(Clone)]
@@ -24,7 +27,18 @@ pub struct Tables {
     /// Whether a derived table that stands alone may limit the rows.
     pub may_limit: bool,
     pub limit: Option<(u32, Vec<ast::OrderByExpr>, Context)>,
+    /// Whether it, or a view, may group them.
+    pub may_group: bool,
+    pub grouping: Grouping,
     depth: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Grouping {
+    pub keys: Vec<Test>,
+    pub having: Vec<Test>,
+    /// The conditions of the query around a derived table that read its aggregates.
+    pub outer: Vec<Test>,
 }
 
 /// One part of an `on` or a `where` between its `and`s.
@@ -41,8 +55,8 @@ pub struct Test {
 
 impl Tables {
     pub fn new(first: RelationId, scope: RelationId) -> Self {
-        let (groups, tests) = Default::default();
-        Self { first, scope, groups, tests, may_limit: false, limit: None, depth: 0 }
+        let (groups, tests, may_limit, may_group, grouping) = Default::default();
+        Self { first, scope, groups, tests, may_limit, limit: None, may_group, grouping, depth: 0 }
     }
 
     pub fn has_optional(&self) -> bool {
@@ -93,13 +107,13 @@ impl<'a> Planner<'a> {
     }
 
     /// `why` completes "it ...".
-    fn untraceable<T>(&mut self, why: &str, at: &Span) -> Option<T> {
+    pub fn untraceable<T>(&mut self, why: &str, at: &Span) -> Option<T> {
         let subject =
             self.view.map_or("this query".into(), |view| format!("the view `{}`", view.name));
         let error = refusal(
             "unsupported-expression",
             format!("{subject} cannot be mapped, because it {why}"),
-            "map the tables that it reads; a subquery or a nested source computes aggregates",
+            "map the tables that it reads, and compute aggregates in subqueries",
         );
         self.fail(error.at(at).note(
             "a change is traced to its events only through selections, projections and joins",
@@ -115,11 +129,104 @@ impl<'a> Planner<'a> {
         tables: &mut Tables,
     ) -> Option<Vec<Binding>> {
         self.expand()?;
-        tables.may_limit &= matches!(&select.from[..], [only] if only.joins.is_empty());
+        let is_alone = matches!(&select.from[..], [only] if only.joins.is_empty());
+        tables.may_limit &= is_alone;
+        tables.may_group &= is_alone;
         let mut clause = Clause { text, tables, bindings: Vec::new() };
         select.from.iter().try_for_each(|item| self.joined(item, group, &mut clause))?;
+        let known = clause.tables.tests.len();
         select.selection.iter().for_each(|filter| clause.tables.require(filter, text, group));
+        // A test of a group's keys holds for all its rows or for none. Only the other tests must wait for the groups.
+        if let [Binding { columns: Columns::Inlined(view), .. }] = &clause.bindings[..] {
+            let totals =
+                view.columns.iter().filter(|(_, it)| view.is_grouped && aggregates::is_in(it));
+            let totals = Vec::from_iter(totals.map(|(name, _)| name.as_str()));
+            let later =
+                clause.tables.tests.extract_if(known.., |it| shape::mentions(&it.node, &totals));
+            clause.tables.grouping.outer.extend(later);
+        }
         Some(clause.bindings)
+    }
+
+    /// Notes a query's `group by` and `having`. `distinct` are the values that it tells apart.
+    pub fn group_by<'n>(
+        &self,
+        plain: &shape::Plain<'n>,
+        distinct: impl IntoIterator<Item = &'n ast::Expr>,
+        bindings: &[Binding],
+        text: &Rc<Text>,
+        tables: &mut Tables,
+    ) {
+        let is_column = |node: &ast::Expr| {
+            let mut names = bindings.iter().flat_map(|it| self.names_in(it));
+            matches!(node, ast::Expr::Identifier(own) if names.any(|name| same_name(&name, &own.value)))
+        };
+        let key =
+            |node| shape::selected(plain.select, node).filter(|_| !is_column(node)).unwrap_or(node);
+        let test = |node: &ast::Expr| Test {
+            node: node.clone(),
+            equals: None,
+            text: text.clone(),
+            context: None,
+            group: 0,
+        };
+        tables.grouping.keys.extend(plain.keys.iter().map(key).chain(distinct).map(test));
+        tables.grouping.having.extend(plain.select.having.iter().map(test));
+    }
+
+    /// Makes joins of a test `value in (select ...)`, where that is what links the tables to the rows around them.
+    /// Returns whether there was one.
+    pub fn join_among(&mut self, tables: &mut Tables) -> Option<bool> {
+        let among = |test: &Test| match expression::bare(&test.node) {
+            ast::Expr::In {
+                expr, target: ast::InTarget::Subquery(query), negated: false, ..
+            } if test.group == 0 && test.context.is_none() && test.equals.is_none() => {
+                Some((expr.clone(), query.clone()))
+            }
+            _ => None,
+        };
+        let Some((place, (left, query))) =
+            tables.tests.iter().enumerate().find_map(|(at, it)| Some((at, among(it)?)))
+        else {
+            return Some(false);
+        };
+        let text = tables.tests.remove(place).text;
+        (tables.may_limit, tables.may_group) = (false, false);
+        let inlined = self.inlined(&query, &text, &[AMONG.into()], 0, tables)?;
+        if inlined.columns.len() != 1
+            || inlined.found_by.len() != self.relations.len() - inlined.found_by.first()?.0
+        {
+            return self.untraceable("selects several columns, or has a left join", &text.span);
+        }
+        self.bindings.push(inlined.bound(AMONG.into(), tables.scope));
+        let test = ast::Expr::BinaryOp {
+            left,
+            op: ast::BinaryOperator::Eq,
+            right: column(AMONG, AMONG).into(),
+        };
+        tables.require(&test, &text, 0);
+        Some(true)
+    }
+
+    /// Refuses those joins unless they find each row at most once, as `in` does.
+    pub fn check_among(&mut self, scope: RelationId, at: &Span) -> Option<()> {
+        let place = self.bindings.iter().rposition(|it| it.alias == AMONG)?;
+        let Columns::Inlined(view) = self.bindings.remove(place).columns else { return None };
+        let own =
+            self.relations.iter().filter(|it| it.scope == scope && !view.found_by.contains(&it.id));
+        let fixed = Vec::from_iter(own.flat_map(|relation| {
+            relation
+                .table
+                .columns
+                .iter()
+                .map(|it| ColumnRef { relation: relation.id, column: it.name.clone() })
+        }));
+        if view.found_by.iter().all(|id| self.identifies(*id, fixed.clone())) {
+            return Some(());
+        }
+        let message = "only this `in` links the rows to those around them, and its subquery can repeat a value";
+        let help = "join its tables, and use `distinct` or `group by`; or make its column unique";
+        self.fail(refusal("invalid-match", message, help).at(at))
     }
 
     fn joined(
@@ -270,14 +377,28 @@ impl<'a> Planner<'a> {
         let text = Rc::new(Text { value: view.query.text().into(), span: view.query.clone() });
         let query = parse::view(&text, self.dialect()).map_err(|error| self.report(*error)).ok()?;
         tables.may_limit = false;
-        let mut inlined = self.inlined(&query, &text, &view.columns, group, tables)?;
+        let is_grouped = shape::plain(&query).is_ok_and(|it| it.distinct || !it.keys.is_empty());
+        let mut apart = (is_grouped && !tables.may_group).then(|| {
+            let first = RelationId(self.relations.len());
+            Tables { may_group: true, depth: tables.depth, ..Tables::new(first, first) }
+        });
+        let mut inlined = match &mut apart {
+            Some(apart) => self.inlined(&query, &text, &view.columns, 0, apart)?,
+            None => self.inlined(&query, &text, &view.columns, group, tables)?,
+        };
         for (from, to) in &view.renames {
             let columns = Rc::make_mut(&mut inlined.columns).iter_mut();
             columns
                 .filter(|(name, _)| same_name(name, from))
                 .for_each(|(name, _)| name.clone_from(to));
         }
-        Some(inlined)
+        let Some(apart) = apart else { return Some(inlined) };
+        let text = Rc::new(self.ungrouped(view, &inlined, &apart)?);
+        let query =
+            parse::view(&text, Dialect::Postgres).map_err(|error| self.report(*error)).ok()?;
+        // Its names are today's, and not those that the view was written with.
+        self.view = None;
+        self.inlined(&query, &text, &[], group, tables)
     }
 
     /// `names` replace those of its first columns.
@@ -290,15 +411,19 @@ impl<'a> Planner<'a> {
         tables: &mut Tables,
     ) -> Option<Inlined> {
         let may_limit = std::mem::take(&mut tables.may_limit);
+        let may_group = std::mem::take(&mut tables.may_group);
         let plain = shape::plain(query).and_then(|plain| match plain {
             _ if tables.depth == MAX_DEPTH => Err("is nested in too many others"),
-            _ if plain.distinct => Err("has `distinct`"),
+            _ if plain.distinct && !may_group => Err("has `distinct`"),
+            _ if !plain.keys.is_empty() && !may_group => Err("groups its rows"),
             _ if plain.limit.is_some() && !may_limit => Err("has a `limit`"),
             _ => Ok(plain),
         });
         let plain = plain.map_err(|why| self.untraceable::<()>(why, &text.span)).ok()?;
+        let is_total =
+            |name: &str| !plain.keys.is_empty() && aggregates::names().any(|own| own == name);
         let mut called = plain.select.projection.iter().flat_map(shape::calls);
-        if let Some(name) = called.find(|name| !self.keeps_rows(name)) {
+        if let Some(name) = called.find(|name| !self.keeps_rows(name) && !is_total(name)) {
             return self.untraceable(
                 &format!("calls `{name}`, which may merge or multiply rows"),
                 &text.span,
@@ -313,17 +438,22 @@ impl<'a> Planner<'a> {
             .or_else(|| self.untraceable("has a column that is not understood", &text.span))?;
         columns.iter_mut().zip(names).for_each(|((own, _), name)| own.clone_from(name));
 
+        let distinct = columns.iter().map(|(_, value)| value).filter(|_| plain.distinct);
+        self.group_by(&plain, distinct, &own, text, tables);
+        let is_grouped = plain.distinct || !plain.keys.is_empty();
         let bindings = [self.bindings.clone(), own].concat();
         let view = self.view.map(|view| view.name.clone());
         let context = Context { text: text.clone(), view, bindings };
-        for test in &mut tables.tests[tests..] {
+        let Grouping { keys, having, .. } = &mut tables.grouping;
+        let grouping = keys.iter_mut().chain(having).filter(|_| is_grouped);
+        for test in tables.tests[tests..].iter_mut().chain(grouping) {
             test.context.get_or_insert_with(|| context.clone());
         }
         if let Some(count) = plain.limit {
-            tables.limit = Some((count, plain.order.to_vec(), context.clone()));
+            tables.limit = Some((count, plain.order.clone(), context.clone()));
         }
         let found_by = tables.members(group).into_iter().filter(|id| *id >= first).collect();
-        Some(Inlined { context, columns: columns.into(), found_by })
+        Some(Inlined { context, columns: columns.into(), found_by, is_grouped })
     }
 
     fn shown(
@@ -353,7 +483,7 @@ impl<'a> Planner<'a> {
                         );
                     }
                     // SQL puts the columns of `using` first. SQLite does not.
-                    if self.dialect() != eventpact_model::database::Dialect::Sqlite {
+                    if self.dialect() != Dialect::Sqlite {
                         columns.sort_by_key(|(name, _)| {
                             !bindings.iter().any(|it| it.has_merged(name))
                         });

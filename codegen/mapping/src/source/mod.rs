@@ -4,6 +4,7 @@ mod arrange;
 mod documents;
 mod fit;
 mod from;
+mod grouped_views;
 mod inserts;
 mod nested;
 mod reads;
@@ -15,6 +16,8 @@ mod unique;
 mod values;
 
 pub use from::Tables;
+pub use grouped_views::FOUND;
 pub use reads::selecting;
 pub use streams::{enrichment, field_at};
 pub use tables::mapping;
+pub use unique::unique_keys;

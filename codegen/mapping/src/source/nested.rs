@@ -5,7 +5,7 @@ use super::fit::Site;
 use super::reads::{inputs, selecting};
 use super::unique::{column_of, keys, unique_keys};
 use super::values::Form;
-use crate::expression::{Aggregation, aggregates, convert, parse};
+use crate::expression::{Aggregation, Entries, aggregates, convert, parse};
 use crate::planner::{Inputs, Planner, every};
 use eventpact_model::database::ColumnType;
 use eventpact_model::diagnostic::{Diagnostic, Span};
@@ -96,7 +96,7 @@ impl Planner<'_> {
             let help = "add `order_by` and `limit: 1`; or take an aggregate such as `count(*)`; or declare a list";
             return self.fail(invalid(message, at, help));
         }
-        if !ty.is_optional() {
+        if !(ty.is_optional() || self.is_promised(rows) && self.keeps_all(rows)) {
             let error = Diagnostic::error(
                 "nullable-value",
                 "this may find no row, and a value is required here",
@@ -226,7 +226,12 @@ impl Planner<'_> {
         known: usize,
         at: &Span,
     ) -> Option<Value> {
-        let over = Aggregation { rows, facts: self.facts.split_off(known), has_rows: false };
+        let over = Aggregation {
+            rows,
+            facts: self.facts.split_off(known),
+            has_rows: false,
+            is_group: false,
+        };
         let Some(Selected::Expression(text)) = &nested.value else {
             let message = "each element of a list is one row, so it has no aggregate".into();
             return self.fail(invalid(
@@ -259,8 +264,9 @@ impl Planner<'_> {
                 format!("`{}` is a claim check, which a grouped map cannot fill", field.name);
             return self.fail(invalid(message, at, "make the whole map the claim check"));
         }
-        self.group =
-            is_grouped.then(|| Rc::new(Aggregation { rows, facts: Vec::new(), has_rows: true }));
+        self.group = is_grouped.then(|| {
+            Rc::new(Aggregation { rows, facts: Vec::new(), has_rows: true, is_group: false })
+        });
         let value = self.element(element, nested, table, at);
         self.group = None;
         let (key, value) = (key?, value?.into());
@@ -271,15 +277,43 @@ impl Planner<'_> {
         })
     }
 
+    /// A map from a subquery with an aggregate such as `json_object_agg`.
+    pub fn map_of_entries(
+        &mut self,
+        element: &Type,
+        entries: Entries,
+        text: &Text,
+    ) -> Option<Value> {
+        let Entries { rows, key, value } = entries;
+        let value = self.filled(element, value, &Site::written(text))?.into();
+        Some(Value::Map { rows, key: self.checked_key(key, text, rows, false)?, value })
+    }
+
     fn map_key(&mut self, text: &Text, rows: RelationId, is_grouped: bool) -> Option<Expr> {
-        use ColumnType::*;
         let key = self.expression(text, &Type::String, None)?;
+        self.checked_key(key, text, rows, is_grouped)
+    }
+
+    fn checked_key(
+        &mut self,
+        given: Expr,
+        text: &Text,
+        rows: RelationId,
+        is_grouped: bool,
+    ) -> Option<Expr> {
+        use ColumnType::*;
         // Keys are always text, so there is no other type to declare.
-        let key =
-            if matches!(key.ty, Integer { .. } | Bool | Date) { convert(key, &TEXT) } else { key };
+        let is_plain = matches!(given.ty, Integer { .. } | Bool | Date);
+        let key = if is_plain { convert(given.clone(), &TEXT) } else { given.clone() };
         let key = self.fit(&Type::String, key, &Site::written(text))?;
-        let fixed = column_of(&key).cloned().into_iter().collect();
-        if is_grouped || self.incomplete || self.has_one_row(rows, fixed) {
+        let is_unique = match (&given.kind, &self.relation(rows).grouping) {
+            (ExprKind::Grouped(_, own), Some(groups)) => {
+                groups.keys.iter().all(|it| self.follows_from(it, &[own], rows))
+            }
+            (_, Some(_)) => false,
+            (_, None) => self.has_one_row(rows, column_of(&key).cloned().into_iter().collect()),
+        };
+        if is_grouped || self.incomplete || is_unique {
             return Some(key);
         }
         let table = &self.relation(rows).table;
@@ -292,8 +326,26 @@ impl Planner<'_> {
         )
     }
 
-    /// Breaks ties by the keys of the tables that give rows, or where one has none, by all that is `shown`.
+    /// Completes an order of a child's rows, or of its groups, so that only those tie that are alike in all that is `shown`.
     pub fn total(
+        &self,
+        mut order: Vec<Order>,
+        rows: RelationId,
+        shown: Vec<ColumnRef>,
+    ) -> Vec<Order> {
+        let Some(grouping) = &self.relation(rows).grouping else {
+            return self.rows_total(order, rows, shown);
+        };
+        for by in grouping.keys.iter().map(|key| self.grouped(key.clone(), rows)) {
+            if order.iter().all(|earlier| earlier.by != by) {
+                order.push(self.ordered(by, false));
+            }
+        }
+        order
+    }
+
+    /// Breaks ties by the keys of the tables that give rows, or where one has none, by all that is `shown`.
+    pub fn rows_total(
         &self,
         mut order: Vec<Order>,
         rows: RelationId,

@@ -4,13 +4,14 @@
 use super::from::Tables;
 use super::streams::contract_name;
 use super::unique::keys;
-use crate::expression::{Conjunct, Outcome, parse, same_name};
+use crate::expression::{Conjunct, Outcome, between_ands, parse, same_name, sides};
 use crate::planner::{Binding, Inputs, Planner, every};
 use eventpact_model::database::{ColumnType, Table, find_table, name_parts};
 use eventpact_model::diagnostic::{Diagnostic, Severity, Span};
 use eventpact_model::plan::types::{common, describe};
 use eventpact_model::plan::{Expr, Link, Relation, RelationId, Role};
 use eventpact_model::syntax::{Join, Nested, Text};
+use sqlparser::ast;
 use std::rc::Rc;
 
 const MAX_RELATIONS: usize = 256;
@@ -28,7 +29,21 @@ impl Planner<'_> {
     /// What its `match` and `where` guarantee is added to the facts.
     pub fn open_child(&mut self, nested: &Nested, table: &Text) -> Option<RelationId> {
         let alias = nested.alias.as_ref().unwrap_or(table);
-        if self.view_named(table).is_some() {
+        let is_among = |text: &Text| {
+            parse::expression(text, self.dialect()).is_ok_and(|tree| {
+                let parts = between_ands(&tree);
+                let is_among = |it: &&ast::Expr| {
+                    matches!(it, ast::Expr::In { target: ast::InTarget::Subquery(_), .. })
+                };
+                parts.iter().any(is_among)
+                    && parts.iter().all(|it| {
+                        sides(it).is_none_or(|(a, b)| {
+                            [a, b].iter().any(|it| matches!(it, ast::Expr::Value(_)))
+                        })
+                    })
+            })
+        };
+        if self.view_named(table).is_some() || nested.condition.as_ref().is_some_and(is_among) {
             let child =
                 self.open_view(table, alias, Role::Child, nested.condition.as_ref(), true)?;
             self.complete_scope(child, &nested.joins, nested.filter.as_ref());
@@ -150,6 +165,7 @@ impl Planner<'_> {
             links: Vec::new(),
             conditions: Vec::new(),
             multiplies: false,
+            grouping: None,
             limit: None,
             reads: Vec::new(),
             origin: named.span.clone(),
@@ -293,6 +309,33 @@ impl Planner<'_> {
             }
         }
         sound
+    }
+
+    /// Whether a foreign key promises a row for each one that the relation is linked to.
+    pub fn is_promised(&self, id: RelationId) -> bool {
+        let own = self.relation(id);
+        let Some(parent) = own.parent.filter(|_| own.conditions.is_empty()) else { return false };
+        let is_set = |name: &String| {
+            let column = self.relation(parent).table.column(name, true);
+            column.is_some_and(|it| !it.nullable) && self.is_present(parent)
+        };
+        self.relation(parent).table.foreign_keys.iter().any(|key| {
+            let is_in_key = |link: &Link| {
+                key.columns
+                    .iter()
+                    .zip(&key.references)
+                    .any(|pair| pair == (&link.parent_column, &link.column))
+            };
+            key.table == own.table.id()
+                && key.columns.iter().all(is_set)
+                && own.links.iter().all(is_in_key)
+        })
+    }
+
+    /// Whether the joins of a scope keep all its rows.
+    pub fn keeps_all(&self, scope: RelationId) -> bool {
+        let mut joins = self.relations.iter().filter(|it| it.scope == scope && it.id != scope);
+        joins.all(|it| it.role == Role::Lookup { optional: true } || self.is_promised(it.id))
     }
 
     /// From a foreign key in either direction, where there is one.

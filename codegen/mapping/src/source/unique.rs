@@ -49,12 +49,54 @@ fn fixed_by(test: &Expr) -> Vec<(ColumnRef, Vec<ColumnRef>)> {
 impl Planner<'_> {
     /// Whether a child and its joins have at most one row, given `fixed` and the rows around them.
     pub fn has_one_row(&self, child: RelationId, fixed: Vec<ColumnRef>) -> bool {
+        if let Some(grouping) = &self.relation(child).grouping {
+            let fixed = Vec::from_iter(fixed.into_iter().filter_map(|it| self.column(it)));
+            return grouping
+                .keys
+                .iter()
+                .all(|key| self.follows_from(key, &Vec::from_iter(&fixed), child));
+        }
         self.identifies(child, fixed)
             && !self.relations.iter().any(|it| it.scope == child && it.multiplies)
     }
 
+    /// Whether the rows of a child that agree in all `keys` agree in `value` too.
+    pub fn follows_from(&self, value: &Expr, keys: &[&Expr], child: RelationId) -> bool {
+        // A unique column may hold many nulls.
+        let is_set = |it: &&ColumnRef| {
+            self.relation(it.relation).table.column(&it.column, true).is_some_and(|it| !it.nullable)
+        };
+        let fixed = keys.iter().filter_map(|key| column_of(key)).filter(is_set).cloned();
+        let (single, fixed) = self.settled(child, fixed.collect());
+        let is_shared = |column: &ColumnRef| {
+            self.relation(column.relation).scope != child
+                || single.contains(&column.relation)
+                || fixed.contains(column)
+                || keys.iter().any(|key| column_of(key) == Some(column))
+        };
+        let mut pending = vec![value];
+        while let Some(part) = pending.pop() {
+            match &part.kind {
+                _ if keys.iter().any(|key| key.kind == part.kind) => {}
+                _ if part.outer_columns().into_iter().all(is_shared) => {}
+                ExprKind::Column(_) | ExprKind::Subquery(_) => return false,
+                _ => pending.extend(part.operands()),
+            }
+        }
+        true
+    }
+
     /// Whether `target` has at most one row, given `fixed` and one row of each relation before it.
-    pub fn identifies(&self, target: RelationId, mut fixed: Vec<ColumnRef>) -> bool {
+    pub fn identifies(&self, target: RelationId, fixed: Vec<ColumnRef>) -> bool {
+        self.settled(target, fixed).0.contains(&target)
+    }
+
+    /// Given the same, the relations from `target` on that have at most one row, and the columns that have one value.
+    fn settled(
+        &self,
+        target: RelationId,
+        mut fixed: Vec<ColumnRef>,
+    ) -> (Vec<RelationId>, Vec<ColumnRef>) {
         let scope = self.relation(target).scope;
         let open: Vec<_> = self.relations[target.0..].iter().filter(|r| r.scope == scope).collect();
         let mut rules = Vec::new();
@@ -77,7 +119,9 @@ impl Planner<'_> {
                     || fixed.contains(column)
             };
             let is_single = |table: &Table, relation: RelationId| {
-                unique_keys(table).any(|key| {
+                let firsts =
+                    self.first_rows.iter().filter(|it| it.0 == self.relation(relation).alias);
+                unique_keys(table).chain(firsts.map(|it| &it.1)).any(|key| {
                     key.iter()
                         .all(|column| is_fixed(&ColumnRef { relation, column: column.clone() }))
                 })
@@ -87,10 +131,9 @@ impl Planner<'_> {
                 .iter()
                 .find(|(column, first)| !is_fixed(column) && first.iter().all(is_fixed));
             match (row, rule) {
-                (Some(row), _) if row.id == target => return true,
                 (Some(row), _) => single.push(row.id),
                 (None, Some((column, _))) => fixed.push(column.clone()),
-                (None, None) => return false,
+                (None, None) => return (single, fixed),
             }
         }
     }

@@ -48,6 +48,14 @@ impl Planner<'_> {
                 self.default(field, text)
             }
             Selected::Expression(text) => {
+                if let (Form::Map(element), None) = (self.form(ty), &self.group)
+                    && let Some(map) = self.within(|this| {
+                        let entries = this.entries(text, element.required(), ty.is_optional())?;
+                        Some(entries.and_then(|it| this.map_of_entries(element, it, text)))
+                    })
+                {
+                    return map;
+                }
                 let value = self.expression(text, ty.required(), self.group.clone().as_deref())?;
                 self.filled(ty, value, &Site::written(text))
             }
@@ -117,7 +125,10 @@ impl Planner<'_> {
         self.fail(error.help(guess.map_or(remedy.clone(), |guess| format!("{guess}\n{remedy}"))))
     }
 
-    pub fn filled(&mut self, ty: &Type, value: Expr, site: &Site) -> Option<Value> {
+    pub fn filled(&mut self, ty: &Type, mut value: Expr, site: &Site) -> Option<Value> {
+        if value.ty == ColumnType::Bool && !ty.is_optional() && self.is_decided(&value) {
+            value.nullable = false;
+        }
         let streams = matches!(self.inputs, Inputs::Streams(_));
         let form = self.form(ty);
         let help = match (form, &value.kind, &value.ty) {
@@ -149,14 +160,21 @@ impl Planner<'_> {
                 return self.unpacked(ty, value, site, 0);
             }
             (Form::List(element), _, ColumnType::Array(stored))
-                if self.group.is_none() && matches!(self.form(element), Form::Scalar) =>
+                if self.group.is_none()
+                    && (matches!(self.form(element), Form::Scalar)
+                        || **stored == ColumnType::Json) =>
             {
                 let each = Expr {
                     kind: ExprKind::Element,
                     ty: (**stored).clone(),
                     nullable: element.is_optional(),
                 };
-                let each = self.fit(element, each, &Site { sql: "", ..*site });
+                let each = match self.form(element) {
+                    Form::Scalar => self
+                        .fit(element, each, &Site { sql: "", ..*site })
+                        .map(|value| Value::Scalar { value, ty: element.required().clone() }),
+                    _ => self.unpacked(element, each, site, 1),
+                };
                 // With no rows a list is empty, however it is written.
                 let is_of_rows = match &value.kind {
                     ExprKind::Subquery(query) => {
@@ -167,8 +185,7 @@ impl Planner<'_> {
                 let is_filled = is_of_rows && value.nullable && !ty.is_optional();
                 let value = if is_filled { arrays::or_empty(value) } else { value };
                 self.require(ty, &value, site)?;
-                let element = Value::Scalar { value: each?, ty: element.required().clone() }.into();
-                return Some(Value::Array { array: value, element });
+                return Some(Value::Array { array: value, element: each?.into() });
             }
             (Form::List(_), ..) => {
                 "fill it from an array, from JSON, or from a nested source with a `table` and a `match`"

@@ -30,11 +30,14 @@ impl Mapping {
 impl Canonical for Relation {
     fn canonical(&self) -> String {
         #[rustfmt::skip]
-        let Self { table, role, parent, links, conditions, multiplies, limit, id: _, alias: _, scope: _, reads: _, origin: _ } = self;
+        let Self { table, role, parent, links, conditions, multiplies, grouping, limit, id: _, alias: _, scope: _, reads: _, origin: _ } = self;
         let text = tuple(
             if *multiplies { "Many" } else { "" },
             &[&table.id(), role, parent, links, conditions],
         );
+        let text = grouping.iter().fold(text, |text, super::Grouping { keys, having }| {
+            text + &tuple("Grouping", &[keys, having])
+        });
         limit
             .iter()
             .fold(text, |text, Limit { count, order }| text + &tuple("Limit", &[count, order]))
@@ -298,6 +301,7 @@ impl Canonical for ExprKind {
                 let Subquery { rows, take, value, selecting: _ } = &**query;
                 tuple("Subquery", &[rows, &Label(take.label()), value])
             }
+            Self::Grouped(group, value) => tuple("Grouped", &[group, value]),
             Self::Routine(routine, arguments) => {
                 let Routine { name, code } = &**routine;
                 tuple("Routine", &[name, code, arguments])

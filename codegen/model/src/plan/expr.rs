@@ -65,6 +65,9 @@ pub enum ExprKind {
     },
     Collect(Box<Collect>),
     Subquery(Box<Subquery>),
+    /// An aggregate over the current group of a [grouped](super::Grouping) child, or a value that its rows share. The
+    /// column is the child's first link, and stands for the group.
+    Grouped(ColumnRef, Box<Expr>),
     /// Only on PostgreSQL. Each argument has its parameter's type.
     Routine(Box<Routine>, Vec<Expr>),
 }
@@ -77,7 +80,7 @@ pub struct Collect {
     pub separator: Option<String>,
     pub distinct: bool,
     pub filter: Option<Expr>,
-    /// Rows that tie have equal values. With `distinct`, it is by the value alone.
+    /// Rows that tie have equal values. With `distinct`, a value stands where it first occurs.
     pub order: Vec<Order>,
 }
 
@@ -107,7 +110,7 @@ impl Expr {
         match &self.kind {
             Column(_) | Element | Null | Literal(_) => Vec::new(),
             Cast(a) | Not(a) | Negate(a) | IsNull(a) => vec![a],
-            Extract(_, a) | Truncate(_, a) | AtTimeZone(a, _) => vec![a],
+            Extract(_, a) | Truncate(_, a) | AtTimeZone(a, _) | Grouped(_, a) => vec![a],
             Binary(left, _, right) => vec![left, right],
             In(value, list) => std::iter::once(&**value).chain(list).collect(),
             Between { value, low, high } => vec![value, low, high],
@@ -140,6 +143,7 @@ impl Expr {
         let own = match &self.kind {
             ExprKind::Column(column) => return vec![column],
             ExprKind::Subquery(query) => &query.selecting[..],
+            ExprKind::Grouped(group, _) => std::slice::from_ref(group),
             _ => &[],
         };
         self.operands().into_iter().flat_map(Self::columns).chain(own).collect()
@@ -152,15 +156,16 @@ impl Expr {
             ExprKind::Subquery(query) => {
                 self.columns().into_iter().filter(|it| it.relation < query.rows).collect()
             }
+            ExprKind::Grouped(group, value) => [value.outer_columns(), vec![group]].concat(),
             _ => self.operands().into_iter().flat_map(Self::outer_columns).collect(),
         }
     }
 
-    /// Outside its subqueries.
+    /// Outside its subqueries and groups.
     pub fn has_aggregate(&self) -> bool {
         match self.kind {
             ExprKind::Aggregate { .. } | ExprKind::Collect(_) => true,
-            ExprKind::Subquery(_) => false,
+            ExprKind::Subquery(_) | ExprKind::Grouped(..) => false,
             _ => self.operands().into_iter().any(Self::has_aggregate),
         }
     }

@@ -151,12 +151,22 @@ pub struct Relation {
     pub conditions: Vec<Expr>,
     /// A lookup that may find several rows, each of which then counts. Only in a child's scope.
     pub multiplies: bool,
+    /// Of a child. Its groups then stand for its rows, and only [`ExprKind::Grouped`](super::ExprKind::Grouped) reads them.
+    pub grouping: Option<Grouping>,
     /// Of a child: which of its scope's rows are kept.
     pub limit: Option<Limit>,
     /// The columns that can affect an event, in the table's order: values, conditions, links and ordering.
     pub reads: Vec<String>,
     /// Where the contract names the table.
     pub origin: Span,
+}
+
+/// `group by` and `having`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grouping {
+    /// At least one. Nulls are alike.
+    pub keys: Vec<Expr>,
+    pub having: Vec<Expr>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -170,7 +180,8 @@ impl Relation {
     /// Those that choose its rows.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         let order = self.limit.iter().flat_map(|limit| &limit.order);
-        self.conditions.iter().chain(order.map(|order| &order.by))
+        let groups = self.grouping.iter().flat_map(|it| it.keys.iter().chain(&it.having));
+        self.conditions.iter().chain(groups).chain(order.map(|order| &order.by))
     }
 
     /// For each link, the parent's column and this relation's.

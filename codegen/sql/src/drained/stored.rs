@@ -9,6 +9,7 @@ use crate::edges::{Edges, column};
 use crate::outbox::revisions;
 use eventpact_model::database::{Column, ColumnType};
 use eventpact_model::format::descriptor;
+use eventpact_model::plan::types::INT64;
 use eventpact_model::plan::{
     Expr, ExprKind, KeyField, Operator, Order, Relation, RelationId, Role, Value,
 };
@@ -149,6 +150,11 @@ impl Writer<'_> {
             parent,
             conditions: self.exprs(&relation.conditions),
             multiplies: relation.multiplies,
+            grouping: relation.grouping.as_ref().map(|it| {
+                let key =
+                    |by: &Expr| Order { by: by.clone(), descending: false, nulls_first: true };
+                (self.orders(&Vec::from_iter(it.keys.iter().map(key))), self.exprs(&it.having))
+            }),
             limit: relation.limit.as_ref().map(|it| (it.count as usize, self.orders(&it.order))),
             rows: Default::default(),
         }
@@ -205,11 +211,18 @@ impl Writer<'_> {
 
     fn order(&mut self, order: &Order) -> drain::Order {
         self.ranks_labels |= is_enum(&order.by);
-        let by = match self.reads.collated_rank(&order.by) {
-            Some(rank) => self.computed(rank, &ColumnType::Integer { bits: 64, signed: true }),
-            None => self.expr(&order.by),
-        };
+        let by = self.rank(&order.by).unwrap_or_else(|| self.expr(&order.by));
         drain::Order { by, descending: order.descending, nulls_first: order.nulls_first }
+    }
+
+    /// The place of a column's value in the engine's own collation.
+    fn rank(&mut self, value: &Expr) -> Option<drain::Expr> {
+        let ExprKind::Grouped(group, shared) = &value.kind else {
+            return Some(self.computed(self.reads.collated_rank(value)?, &INT64));
+        };
+        let (operation, operands) =
+            (Operation::Grouped(group.relation.0), vec![self.rank(shared)?]);
+        Some(drain::Expr { operation, ty: ty(&INT64), operands })
     }
 
     /// A value that the engine computes for each row.
@@ -248,6 +261,7 @@ impl Writer<'_> {
             ExprKind::Call(function, _) => Operation::Function(*function),
             ExprKind::Routine(..) => unreachable!("the planner allows these only on PostgreSQL"),
             ExprKind::Subquery(query) => Operation::Subquery(query.rows.0, query.take),
+            ExprKind::Grouped(group, _) => Operation::Grouped(group.relation.0),
             ExprKind::Collect(all) => {
                 let (separator, order) = (all.separator.clone(), self.orders(&all.order));
                 let operation = Operation::Collect { separator, distinct: all.distinct, order };

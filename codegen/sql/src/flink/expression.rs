@@ -233,6 +233,7 @@ impl Printer<'_> {
             | ExprKind::Element
             | ExprKind::Aggregate { .. }
             | ExprKind::Collect(_)
+            | ExprKind::Grouped(..)
             | ExprKind::Subquery(_)
             | ExprKind::Routine(..) => {
                 refuse("compute this expression as the database does", COMPUTE_EARLIER)

@@ -57,8 +57,13 @@ pub struct Scope {
 impl<'a> Rows<'a> {
     pub fn scope(&self, id: RelationId) -> Result<Scope> {
         let own = self.job.query().relations.iter().filter(|relation| relation.scope == id);
-        if own.clone().any(|relation| relation.limit.is_some() || relation.multiplies) {
-            return refuse("keep only the first rows, or join several of them", OTHER_CAPTURE);
+        if own.clone().any(|relation| {
+            relation.limit.is_some() || relation.grouping.is_some() || relation.multiplies
+        }) {
+            return refuse(
+                "group rows, keep only the first, or join several of them",
+                OTHER_CAPTURE,
+            );
         }
         let columns = own.flat_map(|relation| &self.inputs[relation.id.0].columns);
         let columns = columns

@@ -240,7 +240,10 @@ impl Script<'_> {
             value.kind,
             ExprKind::Aggregate { function: Aggregate::Count, argument: None, .. }
         );
-        if !is_count || child.limit.is_some() || self.job.query().lookups(child.id).next().is_some()
+        if !is_count
+            || child.limit.is_some()
+            || child.grouping.is_some()
+            || self.job.query().lookups(child.id).next().is_some()
         {
             return refuse("aggregate anything but `count(*)` of one table", OTHER_CAPTURE);
         }

@@ -92,6 +92,9 @@ pub struct Relation {
     /// A lookup each of whose rows counts.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub multiplies: bool,
+    /// What a nested source's rows are grouped by, and the conditions on each group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grouping: Option<(Vec<Order>, Vec<Expr>)>,
     /// How many of a nested source's rows are kept, and in which order they are chosen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limit: Option<(usize, Vec<Order>)>,
@@ -161,6 +164,8 @@ pub enum Operation {
     },
     /// With the relation of its rows.
     Subquery(usize, Take),
+    /// With the relation whose current group gives the operand.
+    Grouped(usize),
     /// Of the nearest array or object.
     Element,
 }

@@ -5,6 +5,7 @@ use super::numbers::{self, Arithmetic};
 use super::{Checked, Datum, Expr, Scope, Type, cast, ill_typed, text};
 use eventpact_wire::plan::Aggregate;
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 impl Scope<'_> {
     pub(super) fn collect(
@@ -21,13 +22,16 @@ impl Scope<'_> {
         let mut values = rows.iter().map(|row| row.eval(value)).collect::<Checked<Vec<_>>>()?;
         values.retain(|value| separator.is_none() || !value.is_null());
         if distinct {
-            let is_same = |a: &Datum, b: &Datum| {
-                a.compare(b, &value.ty, self.engine).map_or(a == b, Ordering::is_eq)
+            let order = |a: &Datum, b: &Datum| {
+                a.compare(b, &value.ty, self.engine).unwrap_or(a.is_null().cmp(&b.is_null()))
             };
-            values = values
-                .chunk_by(is_same)
-                .map(|same| self.extreme(same.into(), &value.ty, false))
-                .collect();
+            let mut placed = Vec::from_iter(values.into_iter().zip(0..));
+            placed.sort_by(|(a, _), (b, _)| order(a, b));
+            let firsts = placed.chunk_by(|(a, _), (b, _)| order(a, b).is_eq()).map(|same| {
+                let all = same.iter().map(|(it, _)| it.clone()).collect();
+                (same[0].1, self.extreme(all, &value.ty, false))
+            });
+            values = BTreeMap::<usize, _>::from_iter(firsts).into_values().collect();
         }
         Ok(match separator {
             _ if values.is_empty() => Datum::Null,

@@ -26,6 +26,7 @@ use super::plan::{Expr, Operation, Type};
 use super::session::{Cell, Engine};
 use super::violation::{Checked, Violation};
 use std::cmp::Ordering;
+use std::rc::Rc;
 
 /// One row of each relation that has one.
 #[derive(Clone)]
@@ -34,6 +35,8 @@ pub struct Scope<'a> {
     pub rows: Vec<Option<&'a [Cell]>>,
     /// What aggregates run over.
     pub group: &'a [Scope<'a>],
+    /// The current group of each grouped relation.
+    pub groups: Vec<(usize, Rc<[Scope<'a>]>)>,
     /// Where joins and subqueries find their rows.
     pub tables: Option<(&'a [eventpact_wire::plan::Relation], &'a Fetched)>,
     pub element: Datum,
@@ -46,7 +49,14 @@ fn ill_typed() -> Violation {
 
 impl<'a> Scope<'a> {
     pub fn of(engine: Engine, root: &'a [Cell]) -> Self {
-        Self { engine, rows: vec![Some(root)], group: &[], tables: None, element: Datum::Null }
+        Self {
+            engine,
+            rows: vec![Some(root)],
+            group: &[],
+            groups: Vec::new(),
+            tables: None,
+            element: Datum::Null,
+        }
     }
 
     pub fn cell(&self, relation: usize, index: usize) -> &'a Cell {
@@ -114,6 +124,7 @@ impl<'a> Scope<'a> {
                 self.collect(operands, separator.as_deref(), *distinct, order)
             }
             Subquery(relation, take) => self.subquery(*relation, *take, operands.first()),
+            Grouped(relation) => self.of_group(*relation, operand(0)?),
             Element => Ok(self.element.clone()),
         }
     }

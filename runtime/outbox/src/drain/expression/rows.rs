@@ -4,7 +4,7 @@ use super::super::installed::Contract;
 use super::super::plan::Order;
 use super::super::session::Row;
 use super::{Checked, Datum, Expr, Scope, Violation, ill_typed};
-use eventpact_wire::plan::{Relation, Take};
+use eventpact_wire::plan::{Operation, Relation, Take};
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
@@ -91,11 +91,29 @@ impl<'a> Scope<'a> {
         for row in self.linked(relation)? {
             all.extend(self.with(relation, row).joined(relation)?);
         }
+        if let Some((keys, having)) = &self.relations()?.0[relation].grouping {
+            let rows = self.keyed(std::mem::take(&mut all), keys)?;
+            for same in rows.chunk_by(|(a, _), (b, _)| self.compare(a, b, keys).is_eq()) {
+                let mut group = self.clone();
+                group.groups.push((relation, same.iter().map(|(_, row)| row.clone()).collect()));
+                all.extend(group.meets(having)?.then_some(group));
+            }
+        }
         if let Some((count, order)) = &self.relations()?.0[relation].limit {
             all = self.sorted(all, order)?;
             all.truncate(*count);
         }
         Ok(all)
+    }
+
+    pub(super) fn of_group(&self, relation: usize, value: &Expr) -> Checked<Datum> {
+        let (_, group) = self.groups.iter().find(|it| it.0 == relation).ok_or_else(ill_typed)?;
+        if matches!(value.operation, Operation::Aggregate(..) | Operation::Collect { .. }) {
+            return Scope { group, ..self.clone() }.eval(value);
+        }
+        // A collation can take different texts for one key.
+        let values = group.iter().map(|row| row.eval(value)).collect::<Checked<_>>()?;
+        Ok(self.extreme(values, &value.ty, false))
     }
 
     pub fn only_child(&self, relation: usize) -> Checked<Option<Self>> {
@@ -126,10 +144,20 @@ impl<'a> Scope<'a> {
     }
 
     pub fn sorted(&self, rows: Vec<Self>, order: &[Order]) -> Checked<Vec<Self>> {
+        Ok(self.keyed(rows, order)?.into_iter().map(|(_, row)| row).collect())
+    }
+
+    /// Sorted, each with what it is sorted by.
+    fn keyed(&self, rows: Vec<Self>, order: &[Order]) -> Checked<Vec<(Vec<Datum>, Self)>> {
         let keyed = |row: Self| {
             Ok((order.iter().map(|order| row.eval(&order.by)).collect::<Checked<Vec<_>>>()?, row))
         };
         let mut rows = rows.into_iter().map(keyed).collect::<Checked<Vec<_>>>()?;
+        rows.sort_by(|(a, _), (b, _)| self.compare(a, b, order));
+        Ok(rows)
+    }
+
+    fn compare(&self, a: &[Datum], b: &[Datum], order: &[Order]) -> Ordering {
         let compare = |((a, b), order): ((&Datum, &Datum), &Order)| {
             let (ordering, reversed) = match a.compare(b, &order.by.ty, self.engine) {
                 Some(ordering) => (ordering, order.descending),
@@ -137,9 +165,6 @@ impl<'a> Scope<'a> {
             };
             if reversed { ordering.reverse() } else { ordering }
         };
-        rows.sort_by(|(a, _), (b, _)| {
-            a.iter().zip(b).zip(order).map(compare).find(|o| o.is_ne()).unwrap_or(Ordering::Equal)
-        });
-        Ok(rows.into_iter().map(|(_, row)| row).collect())
+        a.iter().zip(b).zip(order).map(compare).find(|o| o.is_ne()).unwrap_or(Ordering::Equal)
     }
 }

@@ -30,12 +30,14 @@ impl Planner<'_> {
         let mut firsts = tables.members(0);
         firsts.retain(|id| role == Role::Root || is_linked(id));
         let Some(&fallback) = firsts.first() else {
-            if role != Role::Child || !self.join_among(&mut tables)? {
+            let Some(test) =
+                tables.tests.extract_if(.., |it| role == Role::Child && it.is_among()).next()
+            else {
                 return self.unlinked(tables.first, at);
-            }
-            let scope = tables.scope;
+            };
+            let (binding, scope) = (self.join_among(&test, &mut tables)?, tables.scope);
             self.arrange(tables, role, many, at)?;
-            return self.check_among(scope, at);
+            return self.check_among(binding, scope, at);
         };
         // The best start is a table whose row decides those of all others.
         for &first in firsts.iter().filter(|_| firsts.len() > 1) {

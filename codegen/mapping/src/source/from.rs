@@ -5,16 +5,13 @@ use crate::expression::{self, aggregates, parse, same_name, shape};
 use crate::planner::{Binding, Columns, Context, Inlined, Inputs, Planner, refusal};
 use eventpact_model::database::{Database, Dialect, View, name_parts};
 use eventpact_model::diagnostic::{Diagnostic, Span};
-use eventpact_model::plan::{ColumnRef, Expr, RelationId, Role};
+use eventpact_model::plan::{Expr, RelationId, Role};
 use eventpact_model::syntax::Text;
 use sqlparser::ast::{self, Ident};
 use std::rc::Rc;
 
 /// Of views and derived tables inside each other.
 const MAX_DEPTH: usize = 16;
-
-/// The alias and the column of a subquery that has become joins.
-const AMONG: &str = "#in";
 
 /// Relations that are added, and yet to be linked and put in order.
 #[derive(Clone)]
@@ -81,7 +78,7 @@ impl Tables {
     }
 }
 
-fn column(alias: &str, name: &str) -> ast::Expr {
+pub fn column(alias: &str, name: &str) -> ast::Expr {
     ast::Expr::CompoundIdentifier([alias, name].map(|name| Ident::with_quote('"', name)).into())
 }
 
@@ -172,61 +169,6 @@ impl<'a> Planner<'a> {
         };
         tables.grouping.keys.extend(plain.keys.iter().map(key).chain(distinct).map(test));
         tables.grouping.having.extend(plain.select.having.iter().map(test));
-    }
-
-    /// Makes joins of a test `value in (select ...)`, where that is what links the tables to the rows around them.
-    /// Returns whether there was one.
-    pub fn join_among(&mut self, tables: &mut Tables) -> Option<bool> {
-        let among = |test: &Test| match expression::bare(&test.node) {
-            ast::Expr::In {
-                expr, target: ast::InTarget::Subquery(query), negated: false, ..
-            } if test.group == 0 && test.context.is_none() && test.equals.is_none() => {
-                Some((expr.clone(), query.clone()))
-            }
-            _ => None,
-        };
-        let Some((place, (left, query))) =
-            tables.tests.iter().enumerate().find_map(|(at, it)| Some((at, among(it)?)))
-        else {
-            return Some(false);
-        };
-        let text = tables.tests.remove(place).text;
-        (tables.may_limit, tables.may_group) = (false, false);
-        let inlined = self.inlined(&query, &text, &[AMONG.into()], 0, tables)?;
-        if inlined.columns.len() != 1
-            || inlined.found_by.len() != self.relations.len() - inlined.found_by.first()?.0
-        {
-            return self.untraceable("selects several columns, or has a left join", &text.span);
-        }
-        self.bindings.push(inlined.bound(AMONG.into(), tables.scope));
-        let test = ast::Expr::BinaryOp {
-            left,
-            op: ast::BinaryOperator::Eq,
-            right: column(AMONG, AMONG).into(),
-        };
-        tables.require(&test, &text, 0);
-        Some(true)
-    }
-
-    /// Refuses those joins unless they find each row at most once, as `in` does.
-    pub fn check_among(&mut self, scope: RelationId, at: &Span) -> Option<()> {
-        let place = self.bindings.iter().rposition(|it| it.alias == AMONG)?;
-        let Columns::Inlined(view) = self.bindings.remove(place).columns else { return None };
-        let own =
-            self.relations.iter().filter(|it| it.scope == scope && !view.found_by.contains(&it.id));
-        let fixed = Vec::from_iter(own.flat_map(|relation| {
-            relation
-                .table
-                .columns
-                .iter()
-                .map(|it| ColumnRef { relation: relation.id, column: it.name.clone() })
-        }));
-        if view.found_by.iter().all(|id| self.identifies(*id, fixed.clone())) {
-            return Some(());
-        }
-        let message = "only this `in` links the rows to those around them, and its subquery can repeat a value";
-        let help = "join its tables, and use `distinct` or `group by`; or make its column unique";
-        self.fail(refusal("invalid-match", message, help).at(at))
     }
 
     fn joined(
@@ -402,7 +344,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `names` replace those of its first columns.
-    fn inlined(
+    pub fn inlined(
         &mut self,
         query: &ast::Query,
         text: &Rc<Text>,

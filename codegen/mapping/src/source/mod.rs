@@ -1,5 +1,6 @@
 //! Plans a contract's `source`: what it reads, and how each field is filled. A source with an error gives no plan.
 
+mod among;
 mod arrange;
 mod documents;
 mod fit;

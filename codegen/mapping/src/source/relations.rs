@@ -1,6 +1,7 @@
 //! Brings the tables of `table`, `join`, `match` and `where` into scope. Each is linked to an earlier one by equal columns,
 //! so that a change to it can be traced back to the root.
 
+use super::among::among;
 use super::from::Tables;
 use super::streams::contract_name;
 use super::unique::keys;
@@ -30,18 +31,12 @@ impl Planner<'_> {
     pub fn open_child(&mut self, nested: &Nested, table: &Text) -> Option<RelationId> {
         let alias = nested.alias.as_ref().unwrap_or(table);
         let is_among = |text: &Text| {
-            parse::expression(text, self.dialect()).is_ok_and(|tree| {
-                let parts = between_ands(&tree);
-                let is_among = |it: &&ast::Expr| {
-                    matches!(it, ast::Expr::In { target: ast::InTarget::Subquery(_), .. })
-                };
-                parts.iter().any(is_among)
-                    && parts.iter().all(|it| {
-                        sides(it).is_none_or(|(a, b)| {
-                            [a, b].iter().any(|it| matches!(it, ast::Expr::Value(_)))
-                        })
-                    })
-            })
+            let is_constant = |it: &ast::Expr| matches!(it, ast::Expr::Value(_));
+            let is_link =
+                |it: &ast::Expr| sides(it).is_some_and(|(a, b)| !is_constant(a) && !is_constant(b));
+            let Ok(tree) = parse::expression(text, self.dialect()) else { return false };
+            let parts = between_ands(&tree);
+            parts.iter().any(|it| among(it).is_some()) && !parts.into_iter().any(is_link)
         };
         if self.view_named(table).is_some() || nested.condition.as_ref().is_some_and(is_among) {
             let child =

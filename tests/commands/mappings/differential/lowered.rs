@@ -3,7 +3,7 @@
 use super::{case, ddl, write_at_once, writes};
 use crate::stress::connection::{Connection, Drainer, Engine};
 use eventpact_tests::Scratch;
-use eventpact_tests::servers::Postgres;
+use eventpact_tests::servers::{Mariadb, Mysql, Postgres};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -14,9 +14,16 @@ const VIEWS: &str = "
     CREATE VIEW post_total AS SELECT p.id, p.title, count(r.id) AS replies, min(r.body) AS bodies FROM post p LEFT JOIN reply r ON r.post_id = p.id GROUP BY p.id;";
 
 fn compare(dialect: &str, engine: Engine, url: &str) {
-    let (text, others) =
-        (case("differential/lowered.txt"), if dialect == "sqlite" { '!' } else { '?' });
-    let lines = text.lines().filter(|line| !line.starts_with(['#', others]));
+    let text = case("differential/lowered.txt");
+    let lines = text.lines().filter(|line| match engine {
+        Engine::Postgres => !line.starts_with(['#', '?']),
+        Engine::Sqlite => !line.starts_with(['#', '!']),
+        // MySQL lacks some of the syntax, and a derived table there cannot read the rows around it.
+        Engine::Mysql => {
+            !line.starts_with(['#', '!', '?'])
+                && ["nulls ", "filter", ") d)"].iter().all(|it| !line.contains(it))
+        }
+    });
     let forms = Vec::from_iter(
         lines.map(|line| Vec::from_iter(line.trim_start_matches(['!', '?']).splitn(3, " | "))),
     );
@@ -39,9 +46,12 @@ fn compare(dialect: &str, engine: Engine, url: &str) {
     let (events, as_json) = match engine {
         Engine::Postgres => (
             "convert_from(event_key, 'UTF8'), convert_from(payload, 'UTF8') FROM eventpact.outbox",
-            "to_jsonb",
+            "to_jsonb(@)",
         ),
-        _ => ("event_key, payload FROM eventpact_outbox", "json_quote"),
+        Engine::Sqlite => ("event_key, payload FROM eventpact_outbox", "json_quote(@)"),
+        Engine::Mysql => {
+            ("event_key, payload FROM eventpact_outbox", "json_extract(json_array(@), '$[0]')")
+        }
     };
     for seed in 0..4 {
         write_at_once(engine, url, seed);
@@ -58,10 +68,11 @@ fn compare(dialect: &str, engine: Engine, url: &str) {
             }
             // SQLite's JSON becomes text when it leaves a subquery.
             let is_json = engine == Engine::Sqlite && form[1].starts_with(['l', 'm']);
-            let as_json = if is_json { "json" } else { as_json };
+            let as_json = if is_json { "json(@)" } else { as_json };
             let rows = database.rows(&format!(
-                "SELECT id, coalesce({as_json}({}), 'null') FROM {}",
-                form[2], form[0]
+                "SELECT id, coalesce({}, 'null') FROM {}",
+                as_json.replace('@', form[2]),
+                form[0]
             ));
             let expected =
                 rows.iter().map(|row| (row[0].clone(), serde_json::from_str(&row[1]).unwrap()));
@@ -69,6 +80,7 @@ fn compare(dialect: &str, engine: Engine, url: &str) {
             assert!(sent.len() > 1);
         }
     }
+    project.run(&["db", "verify", "--database", url]).exits(0);
 }
 
 #[test]
@@ -85,4 +97,16 @@ fn on_sqlite() {
 #[ignore = "needs PostgreSQL: tests/run postgres"]
 fn on_postgres() {
     compare("postgres", Engine::Postgres, &Postgres::fresh().url);
+}
+
+#[test]
+#[ignore = "needs MySQL: tests/run mysql"]
+fn on_mysql() {
+    compare("mysql", Engine::Mysql, &Mysql::fresh().url);
+}
+
+#[test]
+#[ignore = "needs MariaDB: tests/run mariadb"]
+fn on_mariadb() {
+    compare("mariadb", Engine::Mysql, &Mariadb::fresh().url);
 }

@@ -7,7 +7,7 @@ use super::read::cursor::{Cursor, Outcome};
 use super::read::split::Splitter;
 use super::read::{tokens, types};
 use eventpact_model::database::history::mentions;
-use eventpact_model::database::{Dialect, Function, TableName};
+use eventpact_model::database::{ColumnType, Dialect, Function, TableName};
 use eventpact_model::diagnostic::Span;
 
 pub struct Definition {
@@ -131,7 +131,12 @@ impl Replay {
     pub(super) fn finished_functions(&self) -> Vec<Function> {
         let finished = |own: &Definition| {
             let ty = |ty: &Type| {
-                column(&self.catalog, &Field::of(String::new(), ty.clone(), own.origin.clone())).ty
+                let field = Field::of(String::new(), ty.clone(), own.origin.clone());
+                match column(&self.catalog, &field) {
+                    // Only as a column is an interval of no known type.
+                    it if it.declared == "interval" => ColumnType::Interval,
+                    it => it.ty,
+                }
             };
             // Code that may have replaced it is a part of what it does.
             let later = self.procedural[own.procedural_before..].iter().map(|it| &*it.code);

@@ -3,6 +3,7 @@
 use super::{Dialect, edges};
 use crate::text::{call, case, clause, infix, list, parenthesised, words};
 use eventpact_model::database::ColumnType;
+use eventpact_model::plan::types;
 use eventpact_model::plan::{Expr, ExprKind, Link, Query, Relation, RelationId, Role, Take};
 
 pub struct Printer<'a> {
@@ -19,6 +20,14 @@ pub struct Context<'a> {
     pub element: &'a str,
     /// Replaces every column.
     pub column: Option<&'a str>,
+}
+
+/// A JSON constant has no type, so that it suits `json` and `jsonb` alike. A choice among such constants would be text.
+fn is_choice_of_json(expr: &Expr) -> bool {
+    let is_constant = |it: &Expr| matches!(it.kind, ExprKind::Null | ExprKind::Literal(_));
+    let is_choice = !matches!(expr.kind, ExprKind::Binary(..) | ExprKind::Routine(..));
+    let mut results = expr.operands().into_iter().filter(|it| it.ty == expr.ty).peekable();
+    expr.ty == ColumnType::Json && is_choice && results.peek().is_some() && results.all(is_constant)
 }
 
 impl<'a> Printer<'a> {
@@ -54,6 +63,11 @@ impl<'a> Printer<'a> {
 
     /// The result needs no parentheses as an operand.
     pub fn expr_in(&self, expr: &Expr, context: Context) -> String {
+        let sql = self.spelled(expr, context);
+        if is_choice_of_json(expr) { self.dialect.cast(&sql, &types::TEXT, &expr.ty) } else { sql }
+    }
+
+    fn spelled(&self, expr: &Expr, context: Context) -> String {
         let print = |expr| self.expr_in(expr, context);
         match &expr.kind {
             ExprKind::Column(column) => match context.column {

@@ -8,6 +8,7 @@ mod functions;
 mod intervals;
 pub mod json;
 mod literal;
+mod mysql;
 mod names;
 mod operators;
 pub mod parse;
@@ -16,6 +17,7 @@ mod refused;
 mod routines;
 pub mod shape;
 mod spellings;
+mod sqlite;
 mod subquery;
 mod times;
 mod tokens;
@@ -269,6 +271,7 @@ impl Typer<'_, '_> {
                 self.only_truth = only_truth;
                 self.expr(inner)
             }
+            _ if let Some(pair) = tokens::quotient(node) => self.by_name("div", pair, node),
             Sql::Subquery(query) => self.subquery(query, Form::Scalar, node),
             Sql::Exists { subquery, negated } => {
                 Some(not_if(*negated, self.subquery(subquery, Form::Exists, node)?))

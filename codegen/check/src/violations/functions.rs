@@ -126,6 +126,27 @@ impl Search<'_> {
                     _ => self.grown(expr, None),
                 }
             }
+            SubstringIndex => Values::text(length),
+            Soundex => Values::text(length.map(|length| length.max(4))),
+            FindInSet | Crc32 => Values::typed(&expr.ty),
+            Grouped => Values::text(None),
+            YearWeek | MonthsBetween | DateFormat | Strftime => {
+                arguments.iter().zip(&given).for_each(|(value, all)| self.calendar(value, all));
+                Values::typed(&expr.ty)
+            }
+            Modified if arguments.len() > 1 => self.moved(expr),
+            Modified => {
+                self.calendar(&arguments[0], &given[0]);
+                Values::typed(&expr.ty)
+            }
+            Printed => {
+                let cuts = matches!(arguments[0].ty, ColumnType::Text { .. })
+                    && arguments[3].literal() != Some("-1");
+                if cuts || is_float(&arguments[0].ty) {
+                    self.report(Check::Argument, expr, "`printf` can refuse its arguments");
+                }
+                Values::text(None)
+            }
             JsonType => {
                 self.parse_json(&arguments[0]);
                 Values::text(Some(7))

@@ -6,6 +6,7 @@ mod differential;
 mod mutations;
 mod on_postgres;
 mod plans;
+mod reference;
 
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};
 use eventpact_model::plan::{Plan, Query, Value};

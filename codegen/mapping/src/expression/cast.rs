@@ -119,16 +119,27 @@ impl<'a> Planner<'a> {
         columns.find(|column| is_own && is_named(&column.declared)).map(|column| &column.ty)
     }
 
-    fn is_money(&self, value: &Expr) -> bool {
-        let ExprKind::Column(own) = &value.kind else { return false };
-        let stored = self.relation(own.relation).table.column(&own.column, true);
-        self.dialect() == Dialect::Postgres
-            && stored.is_some_and(|it| it.ty == ColumnType::Other && it.declared == "money")
+    /// The name of a column's type, where only PostgreSQL knows more of it.
+    fn foreign_type(&self, value: &Expr) -> Option<&str> {
+        let ExprKind::Column(own) = &value.kind else { return None };
+        let stored = self.relation(own.relation).table.column(&own.column, true)?;
+        let name = stored.declared.split('(').next()?.rsplit('.').next();
+        name.filter(|_| self.dialect() == Dialect::Postgres && stored.ty == ColumnType::Other)
     }
 
-    /// What a cast to `ty` starts from. PostgreSQL's `money` becomes a number only by way of `numeric`.
+    fn is_money(&self, value: &Expr) -> bool {
+        self.foreign_type(value) == Some("money")
+    }
+
+    /// What a cast to `ty` starts from. PostgreSQL's `money` becomes a number only by way of `numeric`,
+    /// and pgvector's types become an array only by way of `real[]`.
     pub fn cast_operand(&self, value: Expr, ty: &ColumnType) -> Result<Expr, Refusal> {
         match &value.kind {
+            _ if matches!(ty, ColumnType::Array(_))
+                && matches!(self.foreign_type(&value), Some("vector" | "halfvec")) =>
+            {
+                Ok(convert(value, &arrays::of(&ColumnType::Float32)))
+            }
             _ if !is_number(ty) => Ok(value),
             ExprKind::Cast(inner) if is_text(&value.ty) && self.is_money(inner) => Err(refusal(
                 "type-mismatch",

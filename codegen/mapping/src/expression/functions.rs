@@ -28,8 +28,8 @@ const SYNONYMS: [(&str, Function); 7] = [
 /// Names with a syntax of their own.
 const SYNTAX: [&str; 2] = ["extract", "position"];
 /// Functions that a mapping cannot use, and that give one value for each row. A view may have them in other columns.
-const SCALARS: &str = "to_json to_jsonb row_to_json json_build_object jsonb_build_object json_build_array jsonb_build_array \
-    json_object json_array to_tsvector to_tsquery ts_rank setweight convert hex printf field";
+const SCALARS: &str =
+    "row_to_json json_object json_array to_tsvector to_tsquery ts_rank setweight convert hex field";
 
 pub fn word<W: Word>(name: &str) -> Option<W> {
     W::ALL.iter().copied().find(|known| known.word() == name)
@@ -94,7 +94,7 @@ impl<'n> Call<'n> {
                 ExprNamed { name: label, arg: Given::Expr(node), .. }
                     if name == "make_interval" =>
                 {
-                    (Some(label.to_string()), node)
+                    (Some(label.to_string().replace('"', "")), node)
                 }
                 _ => return None,
             };
@@ -155,6 +155,13 @@ impl Typer<'_, '_> {
             Sql::AtTimeZone { timestamp, time_zone } => {
                 let (value, zone) = (self.expr(timestamp), self.expr(time_zone));
                 return self.judge(node, times::at_time_zone(value?, &zone?));
+            }
+            Sql::Collate { expr, collation } => {
+                let value = self.expr(expr)?;
+                return self.judge(
+                    node,
+                    operators::collated(value, &collation.to_string(), self.dialect()),
+                );
             }
             Sql::Overlay { expr, overlay_what, overlay_from, overlay_for } => {
                 let nodes = [expr, overlay_what, overlay_from].into_iter().chain(overlay_for);
@@ -297,6 +304,11 @@ pub fn arity(name: &str, least: usize, most: usize) -> Refusal {
     refusal("invalid-expression", format!("`{name}` takes {count}"), "correct the call")
 }
 
+/// A strict call whose arguments have their types already.
+pub fn internal(function: Function, arguments: Vec<Expr>, ty: ColumnType) -> Expr {
+    Expr::strict(ExprKind::Call(function, arguments), ty)
+}
+
 pub fn apply(
     function: Function,
     mut arguments: Vec<Expr>,
@@ -332,7 +344,9 @@ pub fn apply(
             Ok(Expr { nullable, ..call(arguments, ty) })
         }
         Typing::Concatenation => {
-            let pieces = arguments.into_iter().map(|value| operators::piece(value, &needs));
+            let pieces = arguments
+                .into_iter()
+                .map(|value| operators::piece(operators::loose_text(value, dialect), &needs));
             let mut pieces = pieces.collect::<Result<Vec<_>, _>>()?;
             // MySQL's `concat` is null if any piece is.
             if function == Function::Concat && is_mysql(dialect) {
@@ -362,7 +376,7 @@ pub fn apply(
         }
         Typing::Fixed(parameters, result) => {
             let arguments = arguments.into_iter().zip(parameters).map(|(value, kind)| match kind {
-                Parameter::Text => operators::text(value, &needs),
+                Parameter::Text => operators::text(operators::loose_text(value, dialect), &needs),
                 Parameter::Integer => integer(value, &needs),
                 Parameter::Bool => operators::truth(value, dialect),
                 Parameter::Json => json::operand(value, &needs, dialect),

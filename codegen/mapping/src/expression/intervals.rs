@@ -87,6 +87,14 @@ pub fn concerns(left: &Expr, right: &Expr) -> bool {
     [left, right].iter().any(|it| matches!(it.ty, Interval | Timestamp { .. } | Time { .. }))
 }
 
+/// On MySQL, a date that moves by these stays a date.
+fn is_whole_days(interval: &Expr) -> bool {
+    match &interval.kind {
+        ExprKind::Binary(unit, Operator::Multiply, _) => is_whole_days(unit),
+        _ => interval.literal().is_some_and(|text| text.ends_with("T0.000000S")),
+    }
+}
+
 pub fn arithmetic(
     left: Expr,
     operator: Operator,
@@ -101,6 +109,12 @@ pub fn arithmetic(
         (Interval, Add, Date | Timestamp { .. }) => return arithmetic(right, Add, left, dialect),
         (count, Multiply, Interval) if is_number(count) => {
             return arithmetic(right, Multiply, left, dialect);
+        }
+        (Date, Add | Subtract, Interval) if dialect.is_mysql() && is_whole_days(&right) => {
+            return Ok(convert(
+                arithmetic(convert(left, &LOCAL), operator, right, dialect)?,
+                &Date,
+            ));
         }
         (Date, Add | Subtract, Interval) => (convert(left, &LOCAL), right, LOCAL),
         (&Timestamp { instant, .. }, Add | Subtract, Interval) => {

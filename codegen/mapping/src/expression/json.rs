@@ -1,11 +1,40 @@
 //! Types the operators on JSON.
 
 use super::operators::{self, mismatch};
+use super::spellings::Names;
 use super::{arrays, convert, functions, literal, refused};
-use crate::planner::Refusal;
-use eventpact_model::database::{ColumnType, Dialect};
+use crate::planner::{Refusal, refusal};
+use eventpact_model::database::{ColumnType, Dialect, TableName};
 use eventpact_model::plan::types::TEXT;
-use eventpact_model::plan::{Expr, ExprKind, Operator};
+use eventpact_model::plan::{Expr, ExprKind, Operator, Routine};
+
+/// PostgreSQL's functions that take values of any type.
+#[rustfmt::skip]
+pub const BUILDERS: Names = &[
+    ("json_build_array", 0, 100), ("json_build_object", 0, 100), ("jsonb_build_array", 0, 100),
+    ("jsonb_build_object", 0, 100), ("to_json", 1, 1), ("to_jsonb", 1, 1),
+];
+
+pub fn built(name: &str, values: Vec<Expr>) -> Result<Expr, Refusal> {
+    use ColumnType::*;
+    let is_key = |key: &Expr| key.kind != ExprKind::Null && !matches!(key.ty, Json | Array(_));
+    if name.ends_with("object") && (values.len() % 2 == 1 || !values.iter().step_by(2).all(is_key))
+    {
+        let message = format!("`{name}` takes pairs of a key and a value");
+        return Err(refusal("invalid-expression", message, "correct the call"));
+    }
+    let is_plain = |value: &&Expr| {
+        let ty = if let Array(element) = &value.ty { element } else { &value.ty };
+        !matches!(ty, Bytes { .. } | Interval | Other)
+    };
+    if let Some(value) = values.iter().find(|value| !is_plain(value)) {
+        let needs = format!("`{name}` needs values whose text is the same in every session");
+        return Err(mismatch(&needs, value, "turn it into text or a number"));
+    }
+    let nullable = name.starts_with("to_") && values[0].nullable;
+    let routine = Routine { name: TableName { schema: None, name: name.into() }, code: None };
+    Ok(Expr { kind: ExprKind::Routine(routine.into(), values), ty: Json, nullable })
+}
 
 /// MariaDB and SQLite keep JSON in text.
 pub fn operand(value: Expr, needs: &str, dialect: Dialect) -> Result<Expr, Refusal> {

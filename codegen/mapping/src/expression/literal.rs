@@ -17,6 +17,10 @@ pub fn quoted_text(text: &str) -> Expr {
     of(text, TEXT)
 }
 
+pub fn int(number: i64) -> Expr {
+    of(number.to_string(), if i32::try_from(number).is_ok() { INT32 } else { INT64 })
+}
+
 fn invalid(text: &str, ty: &str, help: &str) -> Refusal {
     refusal("invalid-literal", format!("`{text}` is not {ty}"), help)
 }
@@ -52,7 +56,7 @@ pub fn number(text: &str) -> Result<Expr, Refusal> {
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
     let plain = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
     match (text.parse::<i64>(), text.parse::<f64>()) {
-        (Ok(n), _) => Ok(of(n.to_string(), if i32::try_from(n).is_ok() { INT32 } else { INT64 })),
+        (Ok(n), _) => Ok(int(n)),
         (_, Ok(n)) if n.is_finite() && plain => {
             let zero = if whole.is_empty() { "0" } else { "" };
             let text = format!("{sign}{zero}{}", unsigned.trim_end_matches('.'));

@@ -1,11 +1,12 @@
 //! Types operators. Their operands are converted here, so that no engine's implicit conversions play a part.
 
 use super::cast::convert;
-use super::{arrays, intervals, json, literal, patterns, refused};
+use super::functions::internal;
+use super::{arrays, intervals, json, literal, patterns, refused, sqlite};
 use crate::planner::{Refusal, refusal};
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::plan::types::{Digits, INT32, TEXT, describe, is_number, is_text};
-use eventpact_model::plan::{Expr, ExprKind, Operator, types};
+use eventpact_model::plan::{Expr, ExprKind, Function, Operator, types};
 use sqlparser::ast::BinaryOperator as Sql;
 
 /// With whether its result is negated.
@@ -94,9 +95,56 @@ pub fn signed(value: Expr, minus: bool) -> Result<Expr, Refusal> {
 
 pub fn text(value: Expr, needs: &str) -> Result<Expr, Refusal> {
     match is_text(&value.ty) {
+        // SQLite would pass it on to whatever compares the result.
+        true if is_nocase(&value) => Err(refused::unsupported(
+            &format!("`collate` inside {needs}"),
+            "put it after the result",
+        )),
         true => Ok(operand(value, &TEXT)),
         false => Err(mismatch(&format!("{needs} needs text"), &value, "write `cast(... as text)`")),
     }
+}
+
+/// Where MySQL and SQLite want text, they take a value's own, and no session changes that.
+pub fn loose_text(value: Expr, dialect: Dialect) -> Expr {
+    use ColumnType::*;
+    let format =
+        |function, value, text| internal(function, vec![value, literal::quoted_text(text)], TEXT);
+    match value.ty {
+        _ if dialect == Dialect::Postgres => value,
+        Integer { .. } | Date | Uuid | Time { precision: 0 } => convert(value, &TEXT),
+        Bool => convert(convert(value, &INT32), &TEXT),
+        _ if let Some(own) = sqlite::text_format(&value) => format(Function::Strftime, value, own),
+        // SQLite keeps neither a number's scale nor a time's form.
+        _ if dialect == Dialect::Sqlite => value,
+        Decimal(Some(_)) => convert(value, &TEXT),
+        Timestamp { instant: false, precision: 0 } => {
+            format(Function::DateFormat, value, "%Y-%m-%d %T")
+        }
+        _ => value,
+    }
+}
+
+const FOLDED: ColumnType =
+    ColumnType::Text { max_length: None, padded: false, case_insensitive: true };
+
+/// `value collate name`, for the collations that the drain has.
+pub fn collated(value: Expr, name: &str, dialect: Dialect) -> Result<Expr, Refusal> {
+    let ty = match (dialect, name.trim_matches(['"', '`']).to_lowercase().as_str()) {
+        (Dialect::Sqlite, "nocase") => FOLDED,
+        (Dialect::Sqlite, "binary") => TEXT,
+        _ => return Err(refused::unsupported("this `collate`", "set the collation on the column")),
+    };
+    match is_text(&value.ty) {
+        true => Ok(Expr::strict(ExprKind::Cast(value.into()), ty)),
+        false => Err(mismatch("`collate` needs text", &value, "leave it out")),
+    }
+}
+
+/// Whether `collate nocase` is written, which outranks the other side's collation.
+fn is_nocase(value: &Expr) -> bool {
+    value.ty == FOLDED
+        && matches!(&value.kind, ExprKind::Cast(inner) if !matches!(inner.ty, ColumnType::Text { padded: true, .. }))
 }
 
 /// A part of a concatenation: anything whose text is the same in every session.
@@ -170,6 +218,7 @@ fn meeting_type(values: &[Expr], dialect: Dialect) -> Result<ColumnType, Refusal
     let mut types = values.iter().filter(|value| !value.is_untyped()).map(|value| match value.ty {
         Integer { .. } | Decimal(_) if float && value.literal().is_some() => Float32,
         Integer { .. } if decimal => Digits::decimal(value.digits()),
+        Text { .. } if dialect == Dialect::Sqlite && values.iter().any(is_nocase) => FOLDED,
         Text { case_insensitive, .. } => Text { max_length: None, padded: false, case_insensitive },
         _ => value.ty.clone(),
     });
@@ -210,11 +259,19 @@ pub fn binary(
     let needs = format!("`{operator}`");
     let ((left, right), ty) = match operator {
         And | Or => ((truth(left, dialect)?, truth(right, dialect)?), ColumnType::Bool),
-        Concat => ((piece(left, &needs)?, piece(right, &needs)?), TEXT),
+        Concat if is_nocase(&left) || is_nocase(&right) => {
+            let [left, right] =
+                [left, right].map(|it| if it.ty == FOLDED { convert(it, &TEXT) } else { it });
+            return Ok(convert(binary(left, Concat, right, dialect)?, &FOLDED));
+        }
+        Concat => {
+            let piece = |value| piece(loose_text(value, dialect), &needs);
+            ((piece(left)?, piece(right)?), TEXT)
+        }
         Like | ILike => {
             let keep = |value: Expr| match value.ty {
                 ColumnType::Text { .. } => Ok(value),
-                _ => text(value, &needs),
+                _ => text(loose_text(value, dialect), &needs),
             };
             (pair(comparable(vec![keep(left)?, keep(right)?], dialect)?), ColumnType::Bool)
         }
@@ -243,7 +300,11 @@ pub fn binary(
             match unify(vec![number(left, &needs)?, number(right, &needs)?], dialect)? {
                 (values, ty @ ColumnType::Integer { .. }) => (pair(values), ty),
                 (values, _) => {
-                    return Err(mismatch(&format!("{needs} needs integers"), &values[0], "cast it"));
+                    return Err(mismatch(
+                        &format!("{needs} needs integers"),
+                        &values[0],
+                        "cast it",
+                    ));
                 }
             }
         }

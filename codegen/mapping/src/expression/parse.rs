@@ -110,7 +110,7 @@ fn parse<T>(
     }
     let mut parser = Parser::new(&PostgreSqlDialect {})
         .with_recursion_limit(MAX_DEPTH)
-        .with_tokens_with_locations(tokens::prepared(tokens));
+        .with_tokens_with_locations(tokens::prepared(tokens, dialect));
     let parsed = rule(&mut parser).and_then(|parsed| {
         // The parser takes a faulty `case` for a column of that name, and forgets the fault.
         if is(parser.get_current_token(), &[Keyword::CASE]) && parser.peek_token() != Token::EOF {
@@ -125,6 +125,9 @@ fn parse<T>(
             let at = at.split_once(", Column: ").and_then(|(line, column)| {
                 Some(Location::new(line.parse().ok()?, column.parse().ok()?))
             });
+            if cause.starts_with("No infix parser") {
+                return invalid("a mapping has no such operator, or none with this operand", at);
+            }
             let cause = cause.replacen("Expected:", "expected", 1).replacen("found:", "found", 1);
             invalid(&cause.replace("found EOF", "found its end"), at)
         }

@@ -98,7 +98,8 @@ pub fn test(value: Expr, folds: bool, pattern: Expr, dialect: Dialect) -> Result
     let (folds, needs) = (folds || ignores_case(&value, dialect), "a regular expression");
     check(&pattern, folds, false, dialect)?;
     let operator = if folds { Operator::MatchesFolded } else { Operator::Matches };
-    Ok(operators::text(value, needs)?.test(operator, operators::text(pattern, needs)?))
+    let value = operators::text(operators::loose_text(value, dialect), needs)?;
+    Ok(value.test(operator, operators::text(pattern, needs)?))
 }
 
 /// Checks the arguments of `regexp_replace` or `substring`, and adds the flags that MySQL implies.
@@ -142,6 +143,42 @@ pub fn similar(pattern: &Expr) -> Result<Expr, Refusal> {
         in_class = c == '[' || in_class && c != ']';
     }
     Ok(literal::of(regex + ")$", TEXT))
+}
+
+/// The regular expression that SQLite's `glob` stands for.
+pub fn glob(pattern: &str) -> String {
+    let plain = |c: char| match c.is_ascii_punctuation() && !"<>".contains(c) {
+        true => format!("\\{c}"),
+        false => c.into(),
+    };
+    let (mut regex, mut rest) = (String::from("^"), pattern.chars().peekable());
+    while let Some(c) = rest.next() {
+        match c {
+            '*' => regex += ".*",
+            '?' => regex.push('.'),
+            '[' => {
+                regex += if rest.next_if_eq(&'^').is_some() { "[^" } else { "[" };
+                regex.extend(rest.next_if_eq(&']').map(plain));
+                let mut start = None;
+                while let Some(c) = rest.next_if(|c| *c != ']') {
+                    let ends = |end: &char| c == '-' && start.is_some() && *end != ']';
+                    match rest.next_if(ends) {
+                        Some(end) if start.take() <= Some(end) => {
+                            regex += &format!("-{}", plain(end))
+                        }
+                        Some(_) => {}
+                        None => {
+                            regex += &plain(c);
+                            start = Some(c);
+                        }
+                    }
+                }
+                regex.extend(rest.next());
+            }
+            _ => regex += &plain(c),
+        }
+    }
+    regex + "$"
 }
 
 #[test]

@@ -58,7 +58,6 @@ pub fn construct(node: &ast::Expr) -> Refusal {
         Sql::Cast { .. } | Sql::Convert { .. } => {
             ("this conversion", "write `cast(value as type)`")
         }
-        Sql::Collate { .. } => ("`collate`", "set the collation on the column"),
         Sql::CompoundFieldAccess { .. } => ("a slice, or a field of a row", GENERATED_COLUMN),
         _ => ("this kind of expression", GENERATED_COLUMN),
     };

@@ -91,30 +91,19 @@ pub fn at_time_zone(value: Expr, zone: &Expr) -> Result<Expr, Refusal> {
     Ok(Expr::strict(ExprKind::AtTimeZone(value.into(), zone.into()), ty))
 }
 
-/// Each unit with its digits, and its code for `to_char`, MySQL's `date_format` and SQLite's `strftime`. A code comes
-/// before any that it starts with.
+/// Each code of `to_char` with its unit and its digits. A code comes before any that it starts with.
 #[rustfmt::skip]
-const CODES: [(&str, u8, [&str; 3]); 11] = [
-    ("year", 4, ["YYYY", "%Y", "%Y"]), ("isoyear", 4, ["IYYY", "%x", "%G"]), ("quarter", 1, ["Q", "", ""]),
-    ("month", 2, ["MM", "%m", "%m"]), ("week", 2, ["IW", "%v", "%V"]), ("doy", 3, ["DDD", "%j", "%j"]),
-    ("day", 2, ["DD", "%d", "%d"]), ("hour", 2, ["HH24", "%H", "%H"]), ("minute", 2, ["MI", "%i", "%M"]),
-    ("second", 2, ["SS", "%s", "%S"]), ("dow", 1, ["", "%w", "%w"]),
+const CODES: [(&str, &str, i64); 10] = [
+    ("YYYY", "year", 4), ("IYYY", "isoyear", 4), ("Q", "quarter", 1), ("MM", "month", 2), ("IW", "week", 2),
+    ("DDD", "doy", 3), ("DD", "day", 2), ("HH24", "hour", 2), ("MI", "minute", 2), ("SS", "second", 2),
 ];
 
-/// A date or a local time as digits. Names of months and days depend on the session's language.
-pub fn formatted(
-    name: &str,
-    value: Expr,
-    format: &Expr,
-    dialect: Dialect,
-) -> Result<Expr, Refusal> {
-    let style =
-        ["to_char", "date_format", "strftime"].iter().position(|it| *it == name).unwrap_or(0);
-    let codes = CODES.iter().filter(|(.., codes)| !codes[style].is_empty());
+/// `to_char` of a date or a local time, as digits.
+pub fn formatted(value: Expr, format: &Expr, dialect: Dialect) -> Result<Expr, Refusal> {
     let other = || {
-        let known = Vec::from_iter(codes.clone().map(|(.., codes)| codes[style])).join(", ");
+        let known = CODES.map(|(code, ..)| code).join(", ");
         let help = format!("give it a date or a time, and a constant format of {known}");
-        refused::unsupported(&format!("this form of `{name}`"), &help)
+        refused::unsupported("this form of `to_char`", &help)
     };
     let value = match value.ty {
         ColumnType::Date => convert(value, &LOCAL),
@@ -122,28 +111,24 @@ pub fn formatted(
         _ => return Err(other()),
     };
     let mut rest = format.literal().filter(|text| text.len() < 50).ok_or_else(other)?;
-    let mut text = None;
+    let (mut text, mut has_code) = (None, false);
     while let Some(c) = rest.chars().next() {
-        let is_next = |code: &str| match style {
-            0 => rest.get(..code.len()).is_some_and(|it| it.eq_ignore_ascii_case(code)),
-            _ => rest.starts_with(code),
-        };
+        let is_next =
+            |code: &str| rest.get(..code.len()).is_some_and(|it| it.eq_ignore_ascii_case(code));
         let piece;
-        (piece, rest) = match codes.clone().find(|(.., codes)| is_next(codes[style])) {
+        (piece, rest) = match CODES.iter().find(|(code, ..)| is_next(code)) {
             // `SSSS` is the seconds since midnight.
-            Some((unit, digits, codes)) if !is_next("SSSS") => {
+            Some((code, unit, digits)) if !is_next("SSSS") => {
+                has_code = true;
                 let number = convert(extract(unit, value.clone(), dialect)?, &TEXT);
-                let padding = [literal::of(digits.to_string(), INT32), literal::of("0", TEXT)];
-                let digits = apply(Function::PadStart, [&[number], &padding[..]].concat(), dialect);
-                (digits?, &rest[codes[style].len()..])
+                let arguments = vec![number, literal::int(*digits), literal::of("0", TEXT)];
+                (apply(Function::PadStart, arguments, dialect)?, &rest[code.len()..])
             }
-            _ if style == 0 && c == '"' => {
+            _ if c == '"' => {
                 let (quoted, after) = rest[1..].split_once('"').ok_or_else(other)?;
                 (literal::of(quoted, TEXT), after)
             }
-            _ if c == '\\' || if style == 0 { c.is_alphabetic() } else { c == '%' } => {
-                return Err(other());
-            }
+            _ if c == '\\' || c.is_alphabetic() => return Err(other()),
             _ => (literal::of(c, TEXT), &rest[c.len_utf8()..]),
         };
         text = Some(match text {
@@ -151,5 +136,6 @@ pub fn formatted(
             None => piece,
         });
     }
-    text.filter(|text| !text.columns().is_empty()).ok_or_else(other)
+    // Only a code passes a null on.
+    text.filter(|_| has_code).ok_or_else(other)
 }

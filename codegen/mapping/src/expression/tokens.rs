@@ -1,5 +1,7 @@
 //! Rewrites an expression's tokens so that PostgreSQL's grammar reads what any engine's user would write.
 
+use eventpact_model::database::Dialect;
+use sqlparser::ast;
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
@@ -7,10 +9,72 @@ pub fn is(token: &TokenWithSpan, keywords: &[Keyword]) -> bool {
     matches!(&token.token, Token::Word(word) if keywords.contains(&word.keyword))
 }
 
-pub fn prepared(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+pub fn prepared(tokens: Vec<TokenWithSpan>, dialect: Dialect) -> Vec<TokenWithSpan> {
     let mut tokens = respelled(tokens);
     free_names(&mut tokens);
-    join_type_names(tokens)
+    join_type_names(own_operators(tokens, dialect))
+}
+
+/// `a div b` is read as `a / $div / b`: no other operator of its precedence is free.
+const MARK: &str = "$div";
+
+/// The operands of a `div`.
+pub fn quotient(node: &ast::Expr) -> Option<Vec<&ast::Expr>> {
+    let ast::Expr::BinaryOp { left, right: divisor, .. } = node else { return None };
+    let ast::Expr::BinaryOp { left: dividend, right: mark, .. } = &**left else { return None };
+    let ast::Expr::Value(mark) = &**mark else { return None };
+    matches!(&mark.value, ast::Value::Placeholder(it) if it == MARK)
+        .then(|| vec![&**dividend, divisor])
+}
+
+/// Whether an operator can come next.
+fn ends_operand(tokens: &[TokenWithSpan]) -> bool {
+    use Keyword::*;
+    let leading = [
+        AND, OR, NOT, CASE, WHEN, THEN, ELSE, SELECT, DISTINCT, FROM, JOIN, ON, WHERE, BY, HAVING,
+        AS, LIKE, BETWEEN,
+    ];
+    tokens.last().is_some_and(|last| match last.token {
+        Token::Word(_) => !is(last, &leading),
+        Token::RParen | Token::RBracket | Token::Number(..) | Token::SingleQuotedString(_) => true,
+        _ => false,
+    })
+}
+
+/// MySQL's `div` and `mod`, and SQLite's `glob` and `is`.
+fn own_operators(tokens: Vec<TokenWithSpan>, dialect: Dialect) -> Vec<TokenWithSpan> {
+    use Keyword::*;
+    let (mut done, mut rest) = (Vec::<TokenWithSpan>::new(), tokens.into_iter().peekable());
+    while let Some(token) = rest.next() {
+        let not = usize::from(done.last().is_some_and(|last| is(last, &[NOT])));
+        let (before, word) = (&done[..done.len() - not], Token::make_keyword);
+        let is_infix = |keyword| is(&token, &[keyword]) && ends_operand(before);
+        let added = match dialect {
+            Dialect::Postgres => vec![token.token],
+            Dialect::Sqlite
+                if before.last().is_some_and(|last| is(last, &[IS]))
+                    && !is(&token, &[NOT, NULL, TRUE, FALSE, DISTINCT]) =>
+            {
+                done.truncate(done.len() - not);
+                let words = ["NOT", "DISTINCT", "FROM"][not..].iter().map(|it| word(it));
+                words.chain([token.token]).collect()
+            }
+            Dialect::Sqlite
+                if is_infix(GLOB)
+                    && let Some(Token::SingleQuotedString(pattern)) =
+                        rest.peek_mut().map(|it| &mut it.token) =>
+            {
+                *pattern = super::patterns::glob(pattern);
+                vec![word("REGEXP")]
+            }
+            Dialect::Sqlite => vec![token.token],
+            _ if is_infix(DIV) => vec![Token::Div, Token::Placeholder(MARK.into()), Token::Div],
+            _ if is_infix(MOD) => vec![Token::Mod],
+            _ => vec![token.token],
+        };
+        done.extend(added.into_iter().map(|it| TokenWithSpan::new(it, token.span)));
+    }
+    done
 }
 
 /// The most operators above one value, if there is a query. The parser builds a row of them into a tree of that depth,
@@ -80,6 +144,30 @@ fn respelled(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
     done
 }
 
+/// Where the count of MySQL's `interval film.days + 1 day` ends. The parser reads only `interval '1' day` by itself.
+fn unit_after(tokens: &[TokenWithSpan]) -> Option<usize> {
+    use Keyword::*;
+    let is_quoted = matches!(tokens.first()?.token, Token::SingleQuotedString(_));
+    let units = [QUARTER, WEEK, MICROSECOND, YEAR, MONTH, DAY, HOUR, MINUTE, SECOND];
+    let mut depth = 0u32;
+    for (at, token) in tokens.iter().enumerate().take(if is_quoted { 2 } else { usize::MAX }) {
+        match token.token {
+            Token::LParen => depth += 1,
+            Token::RParen => depth = depth.checked_sub(1)?,
+            _ if depth > 0 => {}
+            Token::Comma => break,
+            _ if is(token, &[AND, OR, THEN, WHEN, ELSE, END, AS, LIKE, FROM, INTERVAL]) => break,
+            _ if is(token, &units[..if is_quoted { 3 } else { 9 }])
+                && ends_operand(&tokens[..at]) =>
+            {
+                return Some(at);
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
 /// Lets reserved words name tables and columns: `user.id`, `plan.interval`, `interval + 1`.
 fn free_names(tokens: &mut Vec<TokenWithSpan>) {
     use Keyword::*;
@@ -91,18 +179,13 @@ fn free_names(tokens: &mut Vec<TokenWithSpan>) {
                 next,
                 Some(Token::SingleQuotedString(_) | Token::Number(..) | Token::LParen)
             );
-            // MySQL's `interval film.days day`.
-            let unit =
-                at + if tokens.get(at + 2).is_some_and(|it| *it == Token::Period) { 4 } else { 2 };
-            let units = [YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND];
-            let has_count = tokens.get(at + 1).is_some_and(|it| {
-                matches!(it.token, Token::Word(_))
-                    && !is(it, &[AND, OR, THEN, WHEN, ELSE, AS, LIKE])
-            });
-            if has_count && tokens.get(unit).is_some_and(|it| is(it, &units)) {
-                tokens.insert(unit, TokenWithSpan::wrap(Token::RParen));
-                tokens.insert(at + 1, TokenWithSpan::wrap(Token::LParen));
-                is_name = false;
+            if let Some(unit) = unit_after(&tokens[at + 1..]).map(|count| at + 1 + count) {
+                let (span, name) = (tokens[at].span, tokens[unit].token.to_string());
+                tokens[unit].token = Token::RParen;
+                let label = Token::make_word(&name, Some('"'));
+                let start =
+                    [Token::make_word("make_interval", None), Token::LParen, label, Token::RArrow];
+                tokens.splice(at..=at, start.map(|it| TokenWithSpan::new(it, span)));
             }
         }
         if let Token::Word(word) = &mut tokens[at].token

@@ -200,7 +200,8 @@ fn fit(value: &Expr, declared: &Type, dialect: Dialect) -> Fit {
             if own.fraction.is_none_or(|own| Some(own) > room.map(|room| room.fraction)) {
                 return Fit::Lossy(ROUNDS);
             }
-            exact_if(own.whole.is_some() && own.whole <= whole, OVERFLOWS)
+            let is_bounded = matches!(to, Decimal(_)) && is_computed(value);
+            exact_if(is_bounded || own.whole.is_some() && own.whole <= whole, OVERFLOWS)
         }
         (from, Float32 | Float64) if is_number(from) && value.literal().is_some() => Fit::Exact,
         (Float32, Float64)
@@ -239,22 +240,42 @@ fn fit(value: &Expr, declared: &Type, dialect: Dialect) -> Fit {
 }
 
 /// Whether its last digits are of no account, so that the field's type may round them: an average has as many as the
-/// engine happens to give. With `in_float`, seconds count too.
+/// engine happens to give. With `in_float`, so do seconds, a quotient and a rounded number.
 fn is_measured(value: &Expr, in_float: bool) -> bool {
     let within = |value: &Expr| is_measured(value, in_float);
     match &value.kind {
         ExprKind::Aggregate { function: Aggregate::Average, .. } => true,
-        ExprKind::Extract(Unit::Epoch, _) => in_float,
-        ExprKind::Call(Function::Round | Function::Trunc | Function::Floor | Function::Ceil, _)
-            if !in_float =>
-        {
-            false
+        ExprKind::Extract(Unit::Epoch, _)
+        | ExprKind::Call(Function::Round | Function::Trunc | Function::Floor | Function::Ceil, _) => {
+            in_float
         }
+        ExprKind::Binary(_, Operator::Divide, _) if in_float => true,
         ExprKind::Cast(_) => false,
         ExprKind::Case { arms, otherwise, .. } => {
             arms.iter().map(|(_, then)| then).chain([&**otherwise]).any(within)
         }
         _ => value.operands().into_iter().any(within),
+    }
+}
+
+/// Whether the mapping makes the number. Its type then says little of its size, and the field's is the user's word for
+/// that, as in a cast. A stored number is as large as its column allows.
+fn is_computed(value: &Expr) -> bool {
+    use {ExprKind::*, Function::*};
+    match &value.kind {
+        Column(_) | Element | Null | Literal(_) | Call(Subscript, _) => false,
+        Call(IfFound | NullIf, arguments) => is_computed(&arguments[0]),
+        Case { arms, otherwise, .. } => {
+            arms.iter().map(|(_, then)| then).chain([&**otherwise]).any(is_computed)
+        }
+        Cast(_)
+        | Negate(_)
+        | Subquery(_)
+        | Call(Coalesce, _)
+        | Aggregate { function: self::Aggregate::Min | self::Aggregate::Max, .. } => {
+            value.operands().into_iter().any(is_computed)
+        }
+        _ => true,
     }
 }
 

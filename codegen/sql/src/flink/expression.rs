@@ -429,7 +429,18 @@ fn function_call(function: Function, arguments: &[Expr], sql: &[String]) -> Resu
         | Function::Array
         | Subscript
         | IsAny
-        | IsObject => None,
+        | IsObject
+        | SubstringIndex
+        | FindInSet
+        | Crc32
+        | Soundex
+        | Grouped
+        | YearWeek
+        | MonthsBetween
+        | DateFormat
+        | Modified
+        | Strftime
+        | Printed => None,
     };
     exact.map_or_else(inexact, Ok)
 }

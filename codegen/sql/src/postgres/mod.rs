@@ -198,7 +198,9 @@ impl Dialect for Postgres {
                 typed(&operations::only_iso(value, to), to)
             }
             (ColumnType::Text { .. }, ColumnType::Json)
-            | (ColumnType::Array(_), ColumnType::Array(_)) => operations::exactly(value, to),
+            | (ColumnType::Array(_) | ColumnType::Other, ColumnType::Array(_)) => {
+                operations::exactly(value, to)
+            }
             (ColumnType::Bool, ColumnType::Integer { .. }) => {
                 typed(&format!("{value}::integer"), to)
             }

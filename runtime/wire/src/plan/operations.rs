@@ -213,6 +213,19 @@ functions! {
     IsObject = "is object" as "IsObject": (1..=1, Internal, Skipped);
     // Its first argument, which is not computed if another is null: a column of a view that an optional join missed.
     IfFound = "if found" as "IfFound": (2..=usize::MAX, Internal, Strict);
+    // MySQL's own. The drain's `mysql.rs` says what each takes.
+    SubstringIndex = "substring_index" as "SubstringIndex": (3..=3, Internal, Strict);
+    FindInSet = "find_in_set" as "FindInSet": (2..=2, Internal, Strict);
+    Crc32 = "crc32" as "Crc32": (1..=1, Internal, Strict);
+    Soundex = "soundex" as "Soundex": (1..=1, Internal, Strict);
+    Grouped = "format" as "Grouped": (2..=2, Internal, Strict);
+    YearWeek = "yearweek" as "YearWeek": (2..=2, Internal, Strict);
+    MonthsBetween = "timestampdiff" as "MonthsBetween": (2..=2, Internal, Strict);
+    DateFormat = "date_format" as "DateFormat": (2..=2, Internal, Strict);
+    // SQLite's own, in the drain's `sqlite.rs`.
+    Modified = "datetime" as "Modified": (1..=MANY, Internal, First);
+    Strftime = "strftime" as "Strftime": (2..=2, Internal, Strict);
+    Printed = "printf" as "Printed": (4..=4, Internal, Strict);
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ pub struct Contract {
     pub yaml: String,
     /// Of each key, and its event as JSON.
     pub query: String,
+    pub is_native: bool,
 }
 
 struct Field {
@@ -38,7 +39,8 @@ fn nested(rows: &Rows, more: Value) -> Value {
 
 impl Grammar {
     fn scalar(&mut self, scope: &[Named], depth: u8) -> Field {
-        let kind = self.pick(["int", "dec", "text", "text", "bool", "time", "date", "list"]).unwrap();
+        let kind =
+            self.pick(["int", "dec", "text", "text", "bool", "time", "date", "list"]).unwrap();
         let sql = self.expr(kind, scope, depth);
         let (ty, sql) = match kind {
             "int" => ("int64", sql),
@@ -49,12 +51,22 @@ impl Grammar {
             other => (other, sql),
         };
         let as_text = if kind == "dec" { "::text" } else { "" };
-        Field { ty: format!("optional<{ty}>"), source: for_mapping(&sql).into(), sql: sql + as_text }
+        Field {
+            ty: format!("optional<{ty}>"),
+            source: for_mapping(&sql).into(),
+            sql: sql + as_text,
+        }
     }
 
     fn document(&mut self, scope: &[Named]) -> Field {
-        let (key, ty) =
-            self.pick([("tags", "list<string>"), ("dims", "map<int64>"), ("dims", "Dims"), ("items", "list<Item>")]).unwrap();
+        let (key, ty) = self
+            .pick([
+                ("tags", "list<string>"),
+                ("dims", "map<int64>"),
+                ("dims", "Dims"),
+                ("items", "list<Item>"),
+            ])
+            .unwrap();
         let sql = format!("{} -> '{key}'", self.expr("json", scope, 1));
         Field { ty: format!("optional<{ty}>"), source: for_mapping(&sql).into(), sql }
     }
@@ -69,7 +81,8 @@ impl Grammar {
         let order_by = Vec::from_iter(order.iter().filter(|it| !it.starts_with("{{")));
         let (each, limit) = (self.scalar(&all, 2), self.random.u8(1..4));
         let first = |count| format!("{from} order by {} limit {count}", order.join(", "));
-        let (ty, more, sql) = match form {
+        // A nested source fills a list with its rows, and never with the one list of its first row.
+        let (ty, more, sql) = match if form == 1 && each.ty.contains("list") { 2 } else { form } {
             0 => (
                 format!("list<{}>", each.ty),
                 json!({"value": each.source, "order_by": order_by, "limit": limit}),
@@ -94,25 +107,54 @@ impl Grammar {
                 (
                     "optional<int64>".into(),
                     json!({"value": for_mapping(&format!("max({value}) + count(*)")), "order_by": order_by, "limit": limit}),
-                    format!("(select max(v) + count(*) from (select {value} as v {}) own)", first(limit)),
+                    format!(
+                        "(select max(v) + count(*) from (select {value} as v {}) own)",
+                        first(limit)
+                    ),
                 )
             }
             _ => {
-                let key = format!("coalesce({} || '', 'none')", self.column("int text", &rows.own()).unwrap());
+                let key = format!(
+                    "coalesce({} || '', 'none')",
+                    self.column("int text", &rows.own()).unwrap()
+                );
                 let value = format!("count(*) + max({})", self.expr("int", &rows.own(), 1));
                 let groups = format!("select {key} as k, {value} as v {from} group by 1");
                 (
                     "map<optional<int64>>".into(),
                     json!({"key": key, "value": for_mapping(&value)}),
-                    format!("(select coalesce(jsonb_object_agg(k, v), '{{}}') from ({groups}) own)"),
+                    format!(
+                        "(select coalesce(jsonb_object_agg(k, v), '{{}}') from ({groups}) own)"
+                    ),
                 )
             }
         };
         Field { ty, source: nested(&rows, more), sql }
     }
 
+    /// Of one table's columns, in the SQL of an engine that then runs the query itself.
+    pub fn native_contract(&mut self, name: &str) -> Contract {
+        let table = self.pick(["author", "post", "post", "reply"]).unwrap();
+        let (mut fields, mut select, mut built) =
+            (json!({"id": "int64"}), json!({}), "'id', id".to_owned());
+        for name in (0..6).map(|number| format!("f{number}")) {
+            let (kind, ty) = self
+                .pick([("int", "int64"), ("text", "string"), ("text", "string"), ("date", "date")])
+                .unwrap();
+            let sql = self.expr(kind, &[(table.to_owned(), table)], 3);
+            built += &format!(", '{name}', {sql}");
+            (fields[&name], select[&name]) = (format!("optional<{ty}>").into(), sql.into());
+        }
+        let source = json!({"table": table, "capture": "queue", "on_violation": "quarantine", "select": select});
+        let yaml = json!({"contract": name, "owner": "catalog", "topic": name, "key": ["id"], "fields": fields, "source": source});
+        let query = format!("select id, concat(json_object({built})) from {table}");
+        Contract { yaml: format!("{yaml:#}"), query, is_native: true }
+    }
+
     pub fn contract(&mut self, name: &str, capture: &str) -> Contract {
-        let table = self.pick(["author", "post", "post", "reply", "shown_post", "card", "rated_reply"]).unwrap();
+        let table = self
+            .pick(["author", "post", "post", "reply", "shown_post", "card", "rated_reply"])
+            .unwrap();
         let (mut scope, mut all) = (vec![(table.to_owned(), table)], Vec::<Join>::new());
         for _ in 0..self.random.u8(..3) {
             let join = self.lookup(&scope, all.iter().any(|join| join.optional));
@@ -133,8 +175,11 @@ impl Grammar {
             source["where"] = for_mapping(&filter).into();
         }
         let yaml = json!({"contract": name, "owner": "catalog", "topic": name, "key": ["id"], "types": types, "fields": fields, "source": source});
-        let query = format!("select {table}.id, jsonb_build_object({built}) from {table}{} where {filter}", joins(&all));
-        Contract { yaml: format!("{yaml:#}"), query: without_marks(&query) }
+        let query = format!(
+            "select {table}.id, jsonb_build_object({built}) from {table}{} where {filter}",
+            joins(&all)
+        );
+        Contract { yaml: format!("{yaml:#}"), query: without_marks(&query), is_native: false }
     }
 }
 

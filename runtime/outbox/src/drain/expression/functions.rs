@@ -1,6 +1,7 @@
 //! The functions of a mapping. The match has no wildcard, so one that is left out does not compile.
 
 use super::{Checked, Datum, Expr, Scope, arrays, ill_typed, json, numbers, patterns, text};
+use super::{mysql, sqlite, times};
 use bigdecimal::RoundingMode;
 use eventpact_wire::plan::{Function, Nulls};
 use std::cmp::Ordering;
@@ -69,6 +70,7 @@ impl Scope<'_> {
             numbers::round(args.value(0)?, args.optional_integer(1)?.unwrap_or(0), float, mode)
         };
         let padded = || text::padded(args.text(0)?, args.integer(1)?, args.text_or_space(2)?);
+        let moment = |index| times::moment(args.value(index)?);
         Ok(match function {
             Coalesce => Null,
             NullIf => match args.value(0)?.compare(args.value(1)?, of, self.engine) {
@@ -132,6 +134,25 @@ impl Scope<'_> {
             IsAny => self.is_among(args.value(0)?, args.value(1)?, of)?,
             IfFound => args.value(0)?.clone(),
             Array => Datum::List(args.0),
+            SubstringIndex => {
+                Text(mysql::substring_index(args.text(0)?, args.text(1)?, args.integer(2)?).into())
+            }
+            FindInSet => Integer(mysql::find_in_set(args.text(0)?, args.text(1)?)),
+            Crc32 => Integer(mysql::crc32(args.bytes(0)?).into()),
+            Soundex => Text(mysql::soundex(args.text(0)?)),
+            Grouped => Text(mysql::grouped(args.value(0)?, args.integer(1)?)?),
+            YearWeek => Integer(mysql::year_week(moment(0)?.date(), args.integer(1)?)?),
+            MonthsBetween => Integer(mysql::months_between(moment(0)?, moment(1)?)),
+            DateFormat => Text(mysql::date_format(moment(0)?, args.text(1)?)?),
+            Modified if args.0.iter().any(Datum::is_null) => Null,
+            Modified => sqlite::modified(args.value(0)?, &args.0[1..])?,
+            Strftime => Text(sqlite::strftime(moment(0)?, args.text(1)?)?),
+            Printed => Text(sqlite::printed(
+                args.value(0)?,
+                args.text(1)?,
+                args.integer(2)?,
+                args.integer(3)?,
+            )?),
         })
     }
 }

@@ -8,10 +8,12 @@ mod datum;
 mod functions;
 mod intervals;
 pub mod json;
+mod mysql;
 mod numbers;
 mod operators;
 mod patterns;
 mod rows;
+mod sqlite;
 mod stored;
 #[cfg(test)]
 mod tests;

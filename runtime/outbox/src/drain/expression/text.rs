@@ -105,6 +105,25 @@ pub fn encode(bytes: &[u8], format: &str) -> String {
     bytes.chunks(57).map(line).collect()
 }
 
+/// Puts commas between the thousands of an unsigned number.
+pub fn thousands(number: &str) -> String {
+    let (mut grouped, point) = (number.to_owned(), number.find('.').unwrap_or(number.len()));
+    (1..point).rev().skip(2).step_by(3).for_each(|at| grouped.insert(at, ','));
+    grouped
+}
+
+/// Replaces each `%` and the character after it.
+pub fn filled(format: &str, code: impl Fn(char) -> Checked<String>) -> Checked<String> {
+    let (mut text, mut rest) = (String::new(), format.chars().peekable());
+    while let Some(c) = rest.next() {
+        match rest.next_if(|_| c == '%') {
+            Some(letter) => text += &code(letter)?,
+            None => text.push(c),
+        }
+    }
+    Ok(text)
+}
+
 pub fn initcap(text: &str) -> String {
     let before = [' '].into_iter().chain(text.chars());
     text.chars()

@@ -41,7 +41,7 @@ pub fn days(date: &Datum, other: &Datum, minus: bool) -> Checked<Datum> {
     }
 }
 
-fn moment(value: &Datum) -> Checked<NaiveDateTime> {
+pub fn moment(value: &Datum) -> Checked<NaiveDateTime> {
     match *value.in_calendar()? {
         Datum::Date(date) => Ok(date.into()),
         Datum::Time(time) => Ok(NaiveDate::default().and_time(time)),

@@ -140,3 +140,21 @@ fn unreadable_ddl_counts_only_for_mapped_tables() {
     add(&scratch, "c", "fields: {id: int64, name: string}\nsource: {table: b}");
     assert_errors(&scratch, [("schema.sql".into(), 3, "unreadable-ddl".into())].into());
 }
+
+#[test]
+fn a_vector_becomes_an_array_by_way_of_reals() {
+    let ddl = "CREATE TABLE item (id bigint PRIMARY KEY, embedding public.vector(3) NOT NULL);";
+    let (scratch, dialect) =
+        (project("postgres", ddl), eventpact_sql::postgres::Postgres::new("eventpact"));
+    add(
+        &scratch,
+        "c",
+        "fields: {id: int64, x: list<float64>}\nsource: {table: item, select: {x: 'embedding::float8[]'}}",
+    );
+    let query = super::plan(&scratch).mappings.remove(0).query;
+    let eventpact_model::plan::Value::Array { array, .. } = super::field(&query, "x") else {
+        panic!()
+    };
+    let sql = eventpact_sql::expression::Printer::new(&dialect, &query).expr(array);
+    assert_eq!(sql, r#""item"."embedding"::real[]::float8[]"#);
+}

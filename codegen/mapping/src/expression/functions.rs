@@ -319,6 +319,15 @@ pub fn apply(
     if !count.contains(&arguments.len()) {
         return Err(arity(function.word(), *count.start(), *count.end()));
     }
+    // SQLite would pass it on to whatever compares the result.
+    if matches!(typing, Typing::Fixed(_, Parameter::Text) | Typing::Concatenation)
+        && arguments.iter().any(|it| operators::is_nocase(it, dialect))
+    {
+        return Err(refused::unsupported(
+            &format!("`collate` inside {needs}"),
+            "put it after the result",
+        ));
+    }
     let second =
         arguments.get(1).and_then(Expr::literal).map(|it| it.to_lowercase().replace('-', ""));
     match (function, second.as_deref()) {

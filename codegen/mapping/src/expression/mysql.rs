@@ -80,14 +80,13 @@ pub fn lowered(
             let micros = times::extract("microseconds", first, dialect)?;
             binary(micros, Remainder, literal::int(1_000_000), dialect)
         }
-        "week" => {
-            let both =
-                internal(YearWeek, vec![local(first, needs)?, integer(second, needs)?], INT32);
-            binary(both, Remainder, literal::int(100), dialect)
-        }
-        "yearweek" => {
-            let mode = binary(integer(second, needs)?, BitOr, literal::int(2), dialect)?;
-            Ok(internal(YearWeek, vec![local(first, needs)?, mode], INT32))
+        "week" | "yearweek" => {
+            let mode = apply(Coalesce, vec![integer(second, needs)?, literal::int(0)], dialect)?;
+            let both = |mode| Ok(internal(YearWeek, vec![local(first, needs)?, mode], INT32));
+            match name {
+                "week" => binary(both(mode)?, Remainder, literal::int(100), dialect),
+                _ => both(binary(mode, BitOr, literal::int(2), dialect)?),
+            }
         }
         "last_day" => {
             let start = times::truncate(&literal::quoted_text("month"), local(first, needs)?)?;

@@ -95,11 +95,6 @@ pub fn signed(value: Expr, minus: bool) -> Result<Expr, Refusal> {
 
 pub fn text(value: Expr, needs: &str) -> Result<Expr, Refusal> {
     match is_text(&value.ty) {
-        // SQLite would pass it on to whatever compares the result.
-        true if is_nocase(&value) => Err(refused::unsupported(
-            &format!("`collate` inside {needs}"),
-            "put it after the result",
-        )),
         true => Ok(operand(value, &TEXT)),
         false => Err(mismatch(&format!("{needs} needs text"), &value, "write `cast(... as text)`")),
     }
@@ -142,9 +137,11 @@ pub fn collated(value: Expr, name: &str, dialect: Dialect) -> Result<Expr, Refus
 }
 
 /// Whether `collate nocase` is written, which outranks the other side's collation.
-fn is_nocase(value: &Expr) -> bool {
-    value.ty == FOLDED
-        && matches!(&value.kind, ExprKind::Cast(inner) if !matches!(inner.ty, ColumnType::Text { padded: true, .. }))
+pub fn is_nocase(value: &Expr, dialect: Dialect) -> bool {
+    let is_cast = |it: &Expr| !matches!(it.ty, ColumnType::Text { padded: true, .. });
+    dialect == Dialect::Sqlite
+        && value.ty == FOLDED
+        && matches!(&value.kind, ExprKind::Cast(inner) if is_cast(inner))
 }
 
 /// A part of a concatenation: anything whose text is the same in every session.
@@ -218,7 +215,7 @@ fn meeting_type(values: &[Expr], dialect: Dialect) -> Result<ColumnType, Refusal
     let mut types = values.iter().filter(|value| !value.is_untyped()).map(|value| match value.ty {
         Integer { .. } | Decimal(_) if float && value.literal().is_some() => Float32,
         Integer { .. } if decimal => Digits::decimal(value.digits()),
-        Text { .. } if dialect == Dialect::Sqlite && values.iter().any(is_nocase) => FOLDED,
+        Text { .. } if values.iter().any(|it| is_nocase(it, dialect)) => FOLDED,
         Text { case_insensitive, .. } => Text { max_length: None, padded: false, case_insensitive },
         _ => value.ty.clone(),
     });
@@ -259,7 +256,7 @@ pub fn binary(
     let needs = format!("`{operator}`");
     let ((left, right), ty) = match operator {
         And | Or => ((truth(left, dialect)?, truth(right, dialect)?), ColumnType::Bool),
-        Concat if is_nocase(&left) || is_nocase(&right) => {
+        Concat if is_nocase(&left, dialect) || is_nocase(&right, dialect) => {
             let [left, right] =
                 [left, right].map(|it| if it.ty == FOLDED { convert(it, &TEXT) } else { it });
             return Ok(convert(binary(left, Concat, right, dialect)?, &FOLDED));

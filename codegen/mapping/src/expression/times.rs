@@ -11,6 +11,8 @@ use eventpact_model::plan::{Expr, ExprKind, Function, Operator, Unit};
 use eventpact_model::schema::Word;
 
 pub const LOCAL: ColumnType = ColumnType::Timestamp { instant: false, precision: 6 };
+/// What `date_trunc` makes of a date.
+const MIDNIGHT: ColumnType = ColumnType::Timestamp { instant: false, precision: 0 };
 const OF_A_DAY: [Unit; 5] =
     [Unit::Hour, Unit::Minute, Unit::Second, Unit::Millisecond, Unit::Microsecond];
 
@@ -58,7 +60,7 @@ pub fn truncate(name: &Expr, value: Expr) -> Result<Expr, Refusal> {
     use Unit::*;
     let starts = [Year, Quarter, Month, Week, Day, Hour, Minute, Second, Millisecond];
     let unit = unit(name.literal().unwrap_or("that is computed"), |it| starts.contains(it))?;
-    let value = if value.ty == ColumnType::Date { convert(value, &LOCAL) } else { value };
+    let value = if value.ty == ColumnType::Date { convert(value, &MIDNIGHT) } else { value };
     match value.ty {
         ColumnType::Timestamp { instant: true, .. } if !OF_A_DAY[1..].contains(&unit) => {
             Err(refused::zone_dependent(&format!("the start of an instant's {unit}")))
@@ -79,6 +81,13 @@ pub fn at_time_zone(value: Expr, zone: &Expr) -> Result<Expr, Refusal> {
         let help = "cast it to `local_timestamp`";
         return Err(mismatch("`at time zone` needs a timestamp", &value, help));
     };
+    // To PostgreSQL it is an instant, at the session's midnight.
+    if let ExprKind::Truncate(_, start) = &value.kind
+        && matches!((&start.kind, &start.ty), (ExprKind::Cast(it), &MIDNIGHT) if it.ty == ColumnType::Date)
+    {
+        let error = refused::zone_dependent("`date_trunc` of a date");
+        return Err(error.help("cast the date to `local_timestamp` first").into());
+    }
     // Abbreviations are a session setting, and engines disagree on the sign of an offset.
     let named = |zone: &&str| {
         let plain = zone.chars().all(|c| c.is_ascii_alphanumeric() || "/_+-".contains(c));

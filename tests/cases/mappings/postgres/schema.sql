@@ -41,6 +41,7 @@ CREATE TABLE item (
     brand_id bigint NOT NULL REFERENCES brand,
     maker_id bigint REFERENCES brand,
     parent_id bigint REFERENCES item,
+    terms tsvector NOT NULL DEFAULT 'red lamp',
     UNIQUE (tenant, sku)
 );
 CREATE TABLE tag (id integer PRIMARY KEY, name text NOT NULL UNIQUE, color text NOT NULL);

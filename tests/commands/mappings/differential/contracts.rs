@@ -145,6 +145,15 @@ impl Grammar {
             built += &format!(", '{name}', {sql}");
             (fields[&name], select[&name]) = (format!("optional<{ty}>").into(), sql.into());
         }
+        if self.engine == "sqlite" && table == "post" {
+            let order = ["r.body collate nocase desc", "r.id"];
+            fields["replies"] = "list<int64>".into();
+            select["replies"] = json!({"table": "reply", "alias": "r", "match": "r.post_id = post.id", "value": "r.id", "order_by": order});
+            built += &format!(
+                ", 'replies', json((select json_group_array(r.id order by {}) from reply r where r.post_id = post.id))",
+                order.join(", ")
+            );
+        }
         let source = json!({"table": table, "capture": "queue", "on_violation": "quarantine", "select": select});
         let yaml = json!({"contract": name, "owner": "catalog", "topic": name, "key": ["id"], "fields": fields, "source": source});
         let query = format!("select id, concat(json_object({built})) from {table}");

@@ -171,7 +171,10 @@ impl Grammar {
 
     /// A total order.
     pub fn order(&mut self, rows: &Rows) -> Vec<String> {
-        let column = self.column("int text dec time date", &rows.own()).unwrap();
+        // `kind` is a constant, and a mapping refuses to order by one.
+        let mut columns =
+            std::iter::repeat_with(|| self.column("int text dec time date", &rows.own()).unwrap());
+        let column = columns.find(|column| !column.ends_with(".kind")).unwrap();
         let way = self.pick(["asc nulls first", "desc nulls last", "desc nulls first"]).unwrap();
         let keys = rows.own().into_iter().map(|(alias, table)| match table {
             "author" | "post" | "reply" if rows.joins.is_empty() => format!("{{{{{alias}.id}}}}"),

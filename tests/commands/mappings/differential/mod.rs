@@ -28,7 +28,8 @@ fn ddl(dialect: &str) -> String {
     };
     let tables =
         case("differential/schema.sql").replace("STAMP", stamp).replace("DOCUMENT", document);
-    tables.replace("OPTIONS", options) + function
+    let instant = if options.is_empty() { "timestamp" } else { "timestamp(6) NULL" };
+    tables.replace("INSTANT", instant).replace("OPTIONS", options) + function
 }
 
 /// The JSON format gives a second no, three or six digits, and PostgreSQL as few as it needs.

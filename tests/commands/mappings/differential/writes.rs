@@ -6,9 +6,9 @@ use serde_json::json;
 /// Each table, its highest id, and its other columns with the kind of their values. A `?` may be null.
 #[rustfmt::skip]
 pub const TABLES: [(&str, u32, &str); 6] = [
-    ("author", 4, "name:text email:text? born:date? data:json?"),
-    ("post", 7, "author_id:4 editor_id:5? title:text score:int price:dec? published:time edited:time? data:json? hidden:bool"),
-    ("reply", 16, "post_id:6 author_id:4? body:text? stars:int? tip:dec sent:time"),
+    ("author", 4, "name:text email:text? born:date? data:json? seen:time?"),
+    ("post", 7, "author_id:4 editor_id:5? title:text score:int price:dec? published:time edited:time? data:json? hidden:bool seen:time?"),
+    ("reply", 16, "post_id:6 author_id:4? body:text? stars:int? tip:dec sent:time seen:time?"),
     ("vote", 14, "reply_id:9 weight:int"),
     ("tag", 4, "name:text"),
     ("post_tag", 10, "post_id:6 tag_id:4"),

@@ -7,6 +7,7 @@ pub struct Contract {
     pub yaml: String,
     /// Of each key, and its event as JSON.
     pub query: String,
+    pub is_native: bool,
 }
 
 struct Field {
@@ -80,7 +81,8 @@ impl Grammar {
         let order_by = Vec::from_iter(order.iter().filter(|it| !it.starts_with("{{")));
         let (each, limit) = (self.scalar(&all, 2), self.random.u8(1..4));
         let first = |count| format!("{from} order by {} limit {count}", order.join(", "));
-        let (ty, more, sql) = match form {
+        // A nested source fills a list with its rows, and never with the one list of its first row.
+        let (ty, more, sql) = match if form == 1 && each.ty.contains("list") { 2 } else { form } {
             0 => (
                 format!("list<{}>", each.ty),
                 json!({"value": each.source, "order_by": order_by, "limit": limit}),
@@ -130,6 +132,34 @@ impl Grammar {
         Field { ty, source: nested(&rows, more), sql }
     }
 
+    /// Of one table's columns, in the SQL of an engine that then runs the query itself.
+    pub fn native_contract(&mut self, name: &str) -> Contract {
+        let table = self.pick(["author", "post", "post", "reply"]).unwrap();
+        let (mut fields, mut select, mut built) =
+            (json!({"id": "int64"}), json!({}), "'id', id".to_owned());
+        for name in (0..6).map(|number| format!("f{number}")) {
+            let (kind, ty) = self
+                .pick([("int", "int64"), ("text", "string"), ("text", "string"), ("date", "date")])
+                .unwrap();
+            let sql = self.expr(kind, &[(table.to_owned(), table)], 3);
+            built += &format!(", '{name}', {sql}");
+            (fields[&name], select[&name]) = (format!("optional<{ty}>").into(), sql.into());
+        }
+        if self.engine == "sqlite" && table == "post" {
+            let order = ["r.body collate nocase desc", "r.id"];
+            fields["replies"] = "list<int64>".into();
+            select["replies"] = json!({"table": "reply", "alias": "r", "match": "r.post_id = post.id", "value": "r.id", "order_by": order});
+            built += &format!(
+                ", 'replies', json((select json_group_array(r.id order by {}) from reply r where r.post_id = post.id))",
+                order.join(", ")
+            );
+        }
+        let source = json!({"table": table, "capture": "queue", "on_violation": "quarantine", "select": select});
+        let yaml = json!({"contract": name, "owner": "catalog", "topic": name, "key": ["id"], "fields": fields, "source": source});
+        let query = format!("select id, concat(json_object({built})) from {table}");
+        Contract { yaml: format!("{yaml:#}"), query, is_native: true }
+    }
+
     pub fn contract(&mut self, name: &str, capture: &str) -> Contract {
         let table = self
             .pick(["author", "post", "post", "reply", "shown_post", "card", "rated_reply"])
@@ -158,7 +188,7 @@ impl Grammar {
             "select {table}.id, jsonb_build_object({built}) from {table}{} where {filter}",
             joins(&all)
         );
-        Contract { yaml: format!("{yaml:#}"), query: without_marks(&query) }
+        Contract { yaml: format!("{yaml:#}"), query: without_marks(&query), is_native: false }
     }
 }
 

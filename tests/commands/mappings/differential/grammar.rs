@@ -88,10 +88,12 @@ pub struct Grammar {
     pub random: Rng,
     forms: Vec<(String, String)>,
     aliases: usize,
+    /// The engine whose own SQL the forms are.
+    pub engine: &'static str,
 }
 
 impl Grammar {
-    pub fn new(seed: u64, text: &str, is_postgres: bool) -> Self {
+    pub fn new(seed: u64, text: &str, is_postgres: bool, engine: &'static str) -> Self {
         let lines = text
             .lines()
             .filter(|line| !line.starts_with('#') && (is_postgres || !line.starts_with('!')));
@@ -100,6 +102,7 @@ impl Grammar {
             random: Rng::with_seed(seed),
             forms: forms.map(|(a, b)| (a.into(), b.into())).collect(),
             aliases: 0,
+            engine,
         }
     }
 
@@ -124,12 +127,17 @@ impl Grammar {
 
     pub fn expr(&mut self, ty: &str, scope: &[Named], depth: u8) -> String {
         let column = self.column(ty, scope).filter(|_| self.random.u8(..6) > 0);
-        if depth == 0 || column.is_some() && self.random.u8(..4) == 0 {
-            let (_, constants) = CONSTANTS.iter().find(|(own, _)| *own == ty).unwrap();
-            return column.unwrap_or_else(|| self.pick(constants.iter()).unwrap().to_string());
-        }
         let form =
             Vec::from_iter(self.forms.iter().filter(|(own, _)| own == ty).map(|it| it.1.clone()));
+        if depth == 0 || form.is_empty() || column.is_some() && self.random.u8(..4) == 0 {
+            let (_, constants) = CONSTANTS.iter().find(|(own, _)| *own == ty).unwrap();
+            let constant = self.pick(constants.iter()).unwrap();
+            return column.unwrap_or_else(|| match self.engine {
+                "postgres" => constant.to_string(),
+                "mysql" => constant.replace("::text", ""),
+                _ => constant.replace("::text", "").replace("timestamp ", "").replace("date ", ""),
+            });
+        }
         let form = self.pick(form).unwrap();
         let rows = match form.contains("@rows").then(|| self.rows(scope, depth - 1)) {
             Some(None) => return self.expr(ty, scope, depth - 1),
@@ -163,7 +171,10 @@ impl Grammar {
 
     /// A total order.
     pub fn order(&mut self, rows: &Rows) -> Vec<String> {
-        let column = self.column("int text dec time date", &rows.own()).unwrap();
+        // `kind` is a constant, and a mapping refuses to order by one.
+        let mut columns =
+            std::iter::repeat_with(|| self.column("int text dec time date", &rows.own()).unwrap());
+        let column = columns.find(|column| !column.ends_with(".kind")).unwrap();
         let way = self.pick(["asc nulls first", "desc nulls last", "desc nulls first"]).unwrap();
         let keys = rows.own().into_iter().map(|(alias, table)| match table {
             "author" | "post" | "reply" if rows.joins.is_empty() => format!("{{{{{alias}.id}}}}"),

@@ -3,7 +3,6 @@
 use super::{case, ddl, write_at_once, writes};
 use crate::stress::connection::{Connection, Drainer, Engine};
 use eventpact_tests::Scratch;
-use eventpact_tests::servers::{Mariadb, Mysql, Postgres};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -93,20 +92,25 @@ fn on_sqlite() {
     );
 }
 
-#[test]
-#[ignore = "needs PostgreSQL: tests/run postgres"]
-fn on_postgres() {
-    compare("postgres", Engine::Postgres, &Postgres::fresh().url);
-}
+mod on_all_engines {
+    use super::{Engine, compare};
+    use eventpact_tests::servers::{Mariadb, Mysql, Postgres};
 
-#[test]
-#[ignore = "needs MySQL: tests/run mysql"]
-fn on_mysql() {
-    compare("mysql", Engine::Mysql, &Mysql::fresh().url);
-}
+    #[test]
+    #[ignore = "needs PostgreSQL, MySQL and MariaDB: tests/run engines"]
+    fn postgres() {
+        compare("postgres", Engine::Postgres, &Postgres::fresh().url);
+    }
 
-#[test]
-#[ignore = "needs MariaDB: tests/run mariadb"]
-fn on_mariadb() {
-    compare("mariadb", Engine::Mysql, &Mariadb::fresh().url);
+    #[test]
+    #[ignore = "needs PostgreSQL, MySQL and MariaDB: tests/run engines"]
+    fn mysql() {
+        compare("mysql", Engine::Mysql, &Mysql::fresh().url);
+    }
+
+    #[test]
+    #[ignore = "needs PostgreSQL, MySQL and MariaDB: tests/run engines"]
+    fn mariadb() {
+        compare("mariadb", Engine::Mysql, &Mariadb::fresh().url);
+    }
 }

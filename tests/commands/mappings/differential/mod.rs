@@ -1,6 +1,7 @@
 //! Random mappings are installed, written to by several connections at once, and compared with their queries.
 //!
 //! Every engine promises PostgreSQL's results, so PostgreSQL runs the queries, on a copy of the engine's rows.
+//! MySQL and SQLite are the judges of the functions that only they have.
 //! `EVENTPACT_MAPPINGS` sets how many are tried on each engine, and `EVENTPACT_MAPPINGS_SEED` the first seed.
 
 mod contracts;
@@ -28,7 +29,8 @@ fn ddl(dialect: &str) -> String {
     };
     let tables =
         case("differential/schema.sql").replace("STAMP", stamp).replace("DOCUMENT", document);
-    tables.replace("OPTIONS", options) + function
+    let instant = if options.is_empty() { "timestamp" } else { "timestamp(6) NULL" };
+    tables.replace("INSTANT", instant).replace("OPTIONS", options) + function
 }
 
 /// The JSON format gives a second no, three or six digits, and PostgreSQL as few as it needs.
@@ -99,7 +101,11 @@ fn batch(dialect: &str, seed: u64, judge: &Postgres) -> usize {
         seed,
         &(case("differential/forms.txt") + &case("differential/groups.txt")),
         dialect == "postgres",
+        "postgres",
     );
+    let own = if dialect == "sqlite" { "sqlite" } else { "mysql" };
+    let mut native =
+        grammar::Grammar::new(seed, &case(&format!("differential/{own}.txt")), false, own);
     let project = super::project(dialect, &ddl(dialect));
     project.edit(
         "eventpact.yaml",
@@ -108,8 +114,11 @@ fn batch(dialect: &str, seed: u64, judge: &Postgres) -> usize {
     );
     let contracts = BTreeMap::from_iter((0..BATCH).map(|number| {
         let capture = if dialect == "postgres" && number % 2 == 0 { "commit" } else { "queue" };
-        let (name, contract) =
-            (format!("c{number}"), grammar.contract(&format!("c{number}"), capture));
+        let name = format!("c{number}");
+        let contract = match dialect != "postgres" && number % 5 == 0 {
+            true => native.native_contract(&name),
+            false => grammar.contract(&name, capture),
+        };
         project.write(&format!("{name}.yaml"), &contract.yaml);
         (name, contract)
     }));
@@ -146,6 +155,9 @@ fn batch(dialect: &str, seed: u64, judge: &Postgres) -> usize {
         }
     };
     judge.run("SET jit = off");
+    if engine == Engine::Mysql {
+        database.run("SET NAMES utf8mb4 COLLATE utf8mb4_bin");
+    }
     let mut streams = BTreeMap::<String, BTreeMap<String, Value>>::new();
     for row in
         database.rows(&format!("SELECT topic, {columns} FROM {outbox}outbox o ORDER BY o.position"))
@@ -157,8 +169,9 @@ fn batch(dialect: &str, seed: u64, judge: &Postgres) -> usize {
         };
     }
     let parked = database.rows(&format!("SELECT contract, reason FROM {outbox}quarantine"));
-    let mut compared = 0;
+    let (mut compared, mut wrong) = (0, Vec::new());
     for (name, contract) in &contracts {
+        let judge = if contract.is_native { &mut database } else { &mut judge };
         let expected = BTreeMap::from_iter(
             judge.rows(&contract.query).iter().map(|row| (row[0].clone(), parsed(&row[1]))),
         );
@@ -168,13 +181,18 @@ fn batch(dialect: &str, seed: u64, judge: &Postgres) -> usize {
         {
             let (sent, expected) =
                 (serde_json::json!(sent.get(key)), serde_json::json!(expected.get(key)));
-            panic!(
-                "seed {seed}:\n{}\n{}\nsent:     {sent}\nexpected: {expected}\nin quarantine: {parked:?}",
-                contract.yaml, contract.query
-            );
+            wrong.push(format!(
+                "{name}: {}\nsent:     {sent}\nexpected: {expected}\n{}",
+                contract.query, contract.yaml
+            ));
         }
         compared += expected.len();
     }
+    assert!(
+        wrong.is_empty() && parked.is_empty(),
+        "seed {seed}:\n{}\nin quarantine: {parked:?}",
+        wrong.join("\n")
+    );
     compared
 }
 

@@ -6,29 +6,25 @@ use serde_json::json;
 /// Each table, its highest id, and its other columns with the kind of their values. A `?` may be null.
 #[rustfmt::skip]
 pub const TABLES: [(&str, u32, &str); 6] = [
-    ("author", 4, "name:text email:text? born:date? data:json?"),
-    ("post", 7, "author_id:4 editor_id:5? title:text score:int price:dec? published:time edited:time? data:json? hidden:bool"),
-    ("reply", 16, "post_id:6 author_id:4? body:text? stars:int? tip:dec sent:time"),
+    ("author", 4, "name:text email:text? born:date? data:json? seen:time?"),
+    ("post", 7, "author_id:4 editor_id:5? title:text score:int price:dec? published:time edited:time? data:json? hidden:bool seen:time?"),
+    ("reply", 16, "post_id:6 author_id:4? body:text? stars:int? tip:dec sent:time seen:time?"),
     ("vote", 14, "reply_id:9 weight:int"),
     ("tag", 4, "name:text"),
     ("post_tag", 10, "post_id:6 tag_id:4"),
 ];
-const TEXTS: [&str; 9] = ["a", "Ada", "an e", "banana b", "É1 x22", "", "o''neil-ann", "B", "a  b"];
+const TEXTS: [&str; 10] =
+    ["b,a,,Tymczak", "a", "Ada", "an e", "banana b", "É1 x22", "", "o''neil-ann", "B", "a  b"];
 
 pub fn columns(table: usize) -> Vec<(&'static str, &'static str)> {
     TABLES[table].2.split(' ').map(|column| column.split_once(':').unwrap()).collect()
 }
 
 fn value(kind: &str, random: &mut Rng) -> String {
-    let mut day = || {
-        format!(
-            "{}-{:02}-{}",
-            random.choice([2000, 2023, 2024]).unwrap(),
-            random.choice([1, 3, 12]).unwrap(),
-            random.u8(29..=31)
-        )
-    };
-    let day = day();
+    // Weeks and months differ most around their ends.
+    let (year, month) =
+        (random.choice([2000, 2021, 2023, 2024]).unwrap(), random.choice([1, 3, 12]).unwrap());
+    let day = format!("{year}-{month:02}-{:02}", random.choice([1, 2, 3, 29, 30, 31]).unwrap());
     match kind.trim_end_matches('?') {
         _ if kind.ends_with('?') && random.u8(..4) == 0 => "NULL".into(),
         "text" => format!("'{}'", random.choice(TEXTS).unwrap()),

@@ -8,6 +8,7 @@ use eventpact_model::resolve::{Entry, Model};
 use eventpact_model::schema::Contract;
 use eventpact_model::syntax::Text;
 use sqlparser::ast;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 /// A finding that is yet to be reported. It may lack its position.
@@ -116,6 +117,8 @@ pub struct Planner<'a> {
     pub group: Option<Rc<Aggregation>>,
     /// The aliases of tables of which only the first row is taken for each value of these columns.
     pub first_rows: Vec<(String, Vec<String>)>,
+    /// By grouped child, its keys as they are written. A key with a subquery would not be equal if it were typed again.
+    pub written_keys: HashMap<RelationId, Vec<String>>,
     expansions: usize,
     pub found: Vec<Diagnostic>,
     /// Something is missing from the plan, whether or not the reason is in `found`.
@@ -139,6 +142,7 @@ impl<'a> Planner<'a> {
             view: None,
             group: None,
             first_rows: Vec::new(),
+            written_keys: HashMap::new(),
             expansions: 0,
             found: Vec::new(),
             incomplete: !entry.complete,

@@ -192,7 +192,11 @@ impl Planner<'_> {
             (_, ColumnType::Enum { labels, .. })
                 if matches!(
                     value.kind,
-                    Element | Aggregate { .. } | Subquery(_) | Grouped(..) | Call(Subscript, _)
+                    Element
+                        | Aggregate { .. }
+                        | Subquery(_)
+                        | ExprKind::Grouped(..)
+                        | Call(Subscript, _)
                 ) =>
             {
                 labels.iter().map(|label| (label.clone(), None)).collect()

@@ -22,8 +22,16 @@ impl Planner<'_> {
 
 impl Typer<'_, '_> {
     pub(super) fn of_group(&mut self, node: &ast::Expr, over: &Aggregation) -> Option<Expr> {
-        if aggregates::is_in(node) {
+        // A constant keeps taking its type from its surroundings.
+        if matches!(node, ast::Expr::Value(_)) || aggregates::is_in(node) {
             return self.node(node);
+        }
+        let written = node.to_string();
+        if let Some(place) =
+            self.planner.written_keys[&over.rows].iter().position(|it| *it == written)
+        {
+            let key = self.planner.relation(over.rows).grouping.as_ref()?.keys[place].clone();
+            return Some(self.planner.grouped(key, over.rows));
         }
         let (known, only_truth) = (self.planner.relations.len(), self.only_truth);
         let group = self.aggregation.take();

@@ -163,9 +163,6 @@ impl<'a> Planner<'a> {
         let mut typer = self.typer(text);
         let key = typer.expr(node)?;
         let key = match &key.ty {
-            _ if key.columns().is_empty() => {
-                Err(refused::unsupported("grouping by a constant", "name a column"))
-            }
             ty if is_comparable(ty) => Ok(key),
             _ => Err(operators::mismatch(
                 "only plain values can be told apart",

@@ -64,7 +64,11 @@ pub fn plain(query: &ast::Query) -> Result<Plain<'_>, &'static str> {
         ..order.clone()
     });
     let order = order.collect();
+    let is_position = |key: &&ast::Expr| key.to_string().parse::<usize>().is_ok();
     match &select.distinct {
+        _ if keys.iter().filter(is_position).any(|key| selected(select, key).is_none()) => {
+            Err("groups by a position that it does not select")
+        }
         _ if keys.is_empty() && select.having.is_some() => Err("has `having` and no `group by`"),
         Some(ast::Distinct::Distinct) if !keys.is_empty() => {
             Err("has both `distinct` and `group by`")

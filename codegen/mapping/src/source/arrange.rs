@@ -222,6 +222,8 @@ impl Planner<'_> {
         if keys.is_empty() {
             return Some(());
         }
+        self.written_keys
+            .insert(tables.scope, keys.iter().map(|key| key.node.to_string()).collect());
         let keys = every(
             keys.iter().map(|key| self.around(key, |this| this.key_of(&key.node, &key.text))),
         )?;

@@ -309,7 +309,7 @@ fn size(value: &Expr) -> Size {
         | Negate(_)
         | Aggregate { .. }
         | Subquery(_)
-        | Grouped(..)
+        | ExprKind::Grouped(..)
         | Call(Coalesce | Greatest | Least, _) => value.operands(),
         Call(_, arguments) => vec![&arguments[0]],
         Case { arms, otherwise, .. } => {

@@ -14,11 +14,14 @@ pub struct Examples {
     pub examples: Vec<Example>,
 }
 
+/// Its columns and their values.
+pub type ExampleRow = Vec<(Text, Node)>;
+
 #[derive(Clone, Debug)]
 pub struct Example {
     pub name: Text,
-    /// By table. A row is its columns and their values.
-    pub rows: Vec<(Text, Vec<Vec<(Text, Node)>>)>,
+    /// By table.
+    pub rows: Vec<(Text, Vec<ExampleRow>)>,
     pub statements: Vec<Text>,
     /// With its key.
     pub events: Option<(Text, Vec<Node>)>,

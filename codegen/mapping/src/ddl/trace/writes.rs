@@ -371,7 +371,7 @@ pub fn counts_rows(cursor: Cursor) -> bool {
         || cursor.sees("INSERT|REPLACE|WITH")
             && cursor.has("FROM|UPDATE|DELETE")
             && !cursor.has("VALUES")
-            && !(cursor.sees("WITH") && !cursor.has("INSERT|UPDATE|DELETE"))
+            && (!cursor.sees("WITH") || cursor.has("INSERT|UPDATE|DELETE"))
 }
 
 /// The names on the left in `SET a = 1, (b, c) = (2, 3)`.

@@ -242,6 +242,7 @@ impl Reader<'_> {
             };
             let is_bare = matches!(last.kind, TokenKind::Word | TokenKind::QuotedName)
                 && ends_value
+                && !previous.is("AS")
                 && !is_keyword(std::slice::from_ref(last))
                 && (previous.is("END") || !is_keyword(std::slice::from_ref(previous)))
                 && !item.has("::");
@@ -333,6 +334,10 @@ impl Reader<'_> {
                 inside.eat("DISTINCT");
                 let Guess::Known(ty) = self.guess(*inside, sources) else { return None };
                 let name = match (&ty.written.ty, name == "sum") {
+                    // An enum stays what it is, and a domain becomes its base.
+                    _ if ty.user.is_some() && !ty.written.array && self.replay.catalog.layers(&ty).count() == 1 => {
+                        return Some(Guess::Known(ty));
+                    }
                     _ if ty.written.array || ty.written.named.is_some() => return None,
                     (ColumnType::Integer { bits: ..=32, .. }, true) => "bigint",
                     (ColumnType::Integer { .. }, true) | (ColumnType::Decimal(_), _) => "numeric",

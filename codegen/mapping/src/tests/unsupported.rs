@@ -38,8 +38,8 @@ fn an_unsupported_statement_reaches_the_tables_that_it_may_touch() {
         (Postgres, "ALTER TABLE item INHERIT item;", "item", "descend from itself"),
         (Postgres, "CREATE TABLE item (id int);", "item", "table `item` already exists"),
         (Postgres, "CREATE TABLE `odd` (id int);", "", "MySQL's"),
-        (Postgres, "CREATE TABLE total AS SELECT count(*) FROM item;", "total", "from a query"),
-        (Postgres, "SELECT id INTO total FROM item;", "total", "from a query"),
+        (Postgres, "CREATE TABLE total AS SELECT * FROM totals();", "total", "from a query"),
+        (Postgres, "SELECT * INTO total FROM totals();", "total", "from a query"),
         (
             Postgres,
             "CREATE TABLE ${schema}.a (id int DEFAULT ${n}); ALTER TABLE ${schema}.a ADD b int;",

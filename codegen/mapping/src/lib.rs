@@ -10,7 +10,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub use expression::{Listed, listed};
+pub use expression::{Listed, definitions, listed};
 
 use eventpact_model::database::{Database, find_table};
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};

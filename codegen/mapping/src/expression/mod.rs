@@ -12,6 +12,7 @@ mod names;
 mod operators;
 pub mod parse;
 mod patterns;
+mod printed;
 mod refused;
 mod routines;
 pub mod shape;
@@ -27,6 +28,7 @@ pub use functions::{Listed, listed};
 pub use literal::{adapt, quoted_text};
 pub use names::same_name;
 pub use operators::{binary, unify};
+pub use routines::definitions;
 
 use super::planner::{Planner, Refusal, every, refusal};
 use eventpact_model::database::{ColumnType, Dialect};

@@ -105,6 +105,7 @@ fn parse<T>(
     };
     let mut tokens = tokens.map_err(|e| invalid(&e.message.to_lowercase(), Some(e.location)))?;
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
+    let tokens = if is_ddl { super::printed::mended(tokens, dialect) } else { tokens };
     if tokens.len() > MAX_TOKENS || tokens::operators_in_query(&tokens) > MAX_OPERATORS {
         return Err(too_large(text));
     }

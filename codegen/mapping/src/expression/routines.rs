@@ -166,27 +166,47 @@ fn unfit(name: &TableName, candidates: &[Candidate], arguments: &[Expr]) -> Refu
     refusal("type-mismatch", format!("`{name}` does not take ({given})"), help)
 }
 
-/// The digest of a function of the DDL and of those that it calls. PostgreSQL takes `IMMUTABLE` on trust, and this
-/// does not.
-fn code(database: &Database, function: &Function) -> Result<Option<String>, Refusal> {
+/// The function, and those of the DDL that it calls at any depth.
+fn with_callees<'a>(database: &'a Database, function: &'a Function) -> Vec<&'a Function> {
     let mut called = vec![function];
     for next in 0.. {
-        let Some(&caller) = called.get(next) else { break };
-        let code = caller.code.to_lowercase();
-        if let Some(fault) = impurity(database, caller, &code) {
-            let message = format!("`{}` {fault}, so no trigger could keep it true", caller.name);
-            let help = "read tables with a subquery; a function must be IMMUTABLE, and use only its arguments";
-            let error = refusal("nondeterministic-expression", message, help);
-            return Err(error.related(&caller.origin, "it is defined here").into());
-        }
+        let Some(code) = called.get(next).map(|caller| caller.code.to_lowercase()) else { break };
         for other in &database.functions {
             if calls(&code, &other.name.name) && called.iter().all(|it| !std::ptr::eq(*it, other)) {
                 called.push(other);
             }
         }
     }
-    let code = String::from_iter(called.iter().map(|function| &*function.code));
-    Ok((!code.is_empty()).then(|| digest(&code)))
+    called
+}
+
+fn digest_of(functions: &[&Function]) -> Option<String> {
+    let code = String::from_iter(functions.iter().map(|function| &*function.code));
+    (!code.is_empty()).then(|| digest(&code))
+}
+
+/// The definitions that a call runs. `None` if this database does not have the code that the call was planned with.
+pub fn definitions<'a>(database: &'a Database, routine: &Routine) -> Option<Vec<&'a Function>> {
+    let named = Vec::from_iter(database.functions.iter().filter(|it| it.name == routine.name));
+    // PostgreSQL and its extensions have functions that no DDL defines.
+    let mut all =
+        named.iter().map(|it| with_callees(database, it)).chain(named.is_empty().then(Vec::new));
+    all.find(|called| digest_of(called) == routine.code)
+}
+
+/// The digest of a function of the DDL and of those that it calls. PostgreSQL takes `IMMUTABLE` on trust, and this
+/// does not.
+fn code(database: &Database, function: &Function) -> Result<Option<String>, Refusal> {
+    let called = with_callees(database, function);
+    for caller in &called {
+        if let Some(fault) = impurity(database, caller, &caller.code.to_lowercase()) {
+            let message = format!("`{}` {fault}, so no trigger could keep it true", caller.name);
+            let help = "read tables with a subquery; a function must be IMMUTABLE, and use only its arguments";
+            let error = refusal("nondeterministic-expression", message, help);
+            return Err(error.related(&caller.origin, "it is defined here").into());
+        }
+    }
+    Ok(digest_of(&called))
 }
 
 fn calls(code: &str, name: &str) -> bool {

@@ -2,12 +2,12 @@
 
 use super::unique::{column_of, keys};
 use crate::planner::{Inputs, Planner, every};
-use eventpact_model::database::{Database, Dialect};
+use eventpact_model::database::{ColumnType, Database, Dialect};
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Span, quoted};
 use eventpact_model::plan::{ColumnRef, KeyField, Mapping, RelationId, Value};
 use eventpact_model::resolve::Entry;
 use eventpact_model::schema::{Key, Stream};
-use eventpact_model::syntax::{Capture, OnViolation, Selection, TableSource};
+use eventpact_model::syntax::{Capture, OnViolation, TableSource};
 
 pub fn mapping(
     entry: &Entry,
@@ -29,7 +29,7 @@ impl Planner<'_> {
         let append_only = self.contract.stream == Stream::AppendOnly;
         let key = match append_only {
             true => self.row_key(&fields, source),
-            false => self.key(&fields, &source.select),
+            false => self.key(&fields, source),
         };
         Some(Mapping {
             contract: self.contract.reference(),
@@ -106,7 +106,7 @@ impl Planner<'_> {
     fn key(
         &mut self,
         fields: &[(String, Option<Value>)],
-        select: &[Selection],
+        source: &TableSource,
     ) -> Option<Vec<KeyField>> {
         let Key::Fields(names) = &self.contract.key else { return None };
         let key = every(names.iter().map(|name| {
@@ -114,17 +114,25 @@ impl Planner<'_> {
             if let Value::Scalar { value, .. } = value
                 && let Some(column) = column_of(value).filter(|c| c.relation == RelationId::ROOT)
             {
+                let is_timestamp = matches!(value.ty, ColumnType::Timestamp { .. });
+                if let Some(capture) = source.capture.as_ref().filter(|it| it.value == Capture::Manual)
+                    && is_timestamp && self.dialect() == Dialect::Sqlite
+                {
+                    let message = format!("on SQLite, `capture: manual` cannot find a row by the timestamp `{name}`");
+                    let error = Diagnostic::error("invalid-capture", message).at(&capture.span);
+                    return self.fail(error.note("the table may hold it in any spelling").help("write `capture: queue`"));
+                }
                 let column = column.column.clone();
                 return Some(KeyField { field: name.clone(), column, value: value.clone() });
             }
             let root = &self.relation(RelationId::ROOT).alias;
-            let selected = select.iter().find(|selection| selection.field.value == *name);
+            let selected = source.select.iter().find(|selection| selection.field.value == *name);
             self.fail(
                 Diagnostic::error("invalid-key", format!("the key field `{name}` is not a column of `{root}`"))
                     .at(selected.map(|s| &s.field.span).or(self.contract.origin("key")))
                     .path(name)
                     .note("a deleted row's key must follow from that row alone, and tell it from all others")
-                    .help(format!("map it to a column of `{root}`, with no function and no cast that rounds")),
+                    .help(format!("map it to a column of `{root}`, with no cast that rounds, and no function but `encode(..., 'hex')`")),
             )
         }))?;
         let root = self.relation(RelationId::ROOT);

@@ -1,16 +1,30 @@
 //! Proves from keys and equalities that a join finds at most one row. What it cannot prove counts as many rows.
 
 use crate::planner::Planner;
+use eventpact_model::database::ColumnType::Timestamp;
 use eventpact_model::database::Table;
 use eventpact_model::diagnostic::quoted;
 use eventpact_model::plan::types::is_one_to_one;
-use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Operator, RelationId};
+use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator, RelationId};
 
 /// The column that `value` is, under conversions that keep different values apart.
 pub fn column_of(value: &Expr) -> Option<&ColumnRef> {
     match &value.kind {
         ExprKind::Column(column) => Some(column),
         ExprKind::Cast(inner) if is_one_to_one(&inner.ty, &value.ty) => column_of(inner),
+        ExprKind::Cast(inner) => match (&inner.ty, &value.ty) {
+            (Timestamp { precision: from, .. }, Timestamp { precision, .. })
+                if from <= precision =>
+            {
+                column_of(inner)
+            }
+            _ => None,
+        },
+        // In another zone an hour can repeat.
+        ExprKind::AtTimeZone(inner, zone) if zone == "UTC" => column_of(inner),
+        ExprKind::Call(Function::Encode, arguments) if arguments[1].literal() == Some("hex") => {
+            column_of(&arguments[0]).filter(|_| matches!(arguments[0].kind, ExprKind::Column(_)))
+        }
         _ => None,
     }
 }

@@ -70,6 +70,13 @@ pub struct KeyField {
     pub value: Expr,
 }
 
+impl KeyField {
+    /// Whether it is bytes in hexadecimal, which is the only call that a changelog's key can hold.
+    pub fn is_hex(&self) -> bool {
+        self.value.parts().iter().any(|part| matches!(part.kind, super::ExprKind::Call(..)))
+    }
+}
+
 /// A contract that is filled from streams: one event for each driving event.
 #[derive(Clone, Debug)]
 pub struct Enrichment {

@@ -15,6 +15,7 @@ mod properties;
 mod reading;
 mod registry;
 mod revisions;
+mod timed_keys;
 mod types;
 mod views;
 mod writing;

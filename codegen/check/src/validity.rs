@@ -12,7 +12,7 @@ pub static GROUPS: &[Group] = &[
         ("duplicate-name", "Two contracts, topics, subjects, types, symbols or aliases have one name."),
         ("invalid-constraint", "A constraint does not fit its field's type, or allows no value."),
         ("invalid-default", "A default is not a value of its field's type, or breaks a constraint."),
-        ("invalid-key", "A key is not made of required strings, integers, UUIDs, dates or enums, or not of the root table's columns."),
+        ("invalid-key", "A key is not made of required strings, integers, UUIDs, dates, timestamps or enums, or not of the root table's columns."),
         ("invalid-name", "A name is one that Avro, Protobuf, Kafka or the database cannot take."),
         ("invalid-number", "A pinned Protobuf number is taken, or is one that Protobuf keeps for itself."),
         ("invalid-type", "A type is misspelt, has no members, or has no finite value."),

@@ -25,13 +25,28 @@ pub fn impls(module: &Module) -> TokenStream {
             }
         },
     };
-    let parts = module.members(&module.key);
+    let texts = module.fields(&module.key).map(|(field, ident)| {
+        let text = timestamp_form(&field.ty, &Operand::Field(ident)).map(|(text, _)| text);
+        text.unwrap_or(quote!(self.#ident))
+    });
     quote! {
         impl Key for #key {
             const SCHEMA: Option<&str> = #schema;
-            fn texts(&self) -> Vec<String> { vec![#(self.#parts.to_string()),*] }
+            fn texts(&self) -> Vec<String> { vec![#(#texts.to_string()),*] }
         }
         #codec #source
+    }
+}
+
+/// As [`text_form`]. Only a key holds a timestamp as text, and chrono would print it otherwise.
+fn timestamp_form(ty: &Type, operand: &Operand) -> Option<(TokenStream, TokenStream)> {
+    let value = operand.copied();
+    match ty {
+        Type::Timestamp => Some((quote!(text::timestamp(#value)), quote!(text::parse_timestamp))),
+        Type::LocalTimestamp => {
+            Some((quote!(text::local_timestamp(#value)), quote!(text::parse_local_timestamp)))
+        }
+        _ => None,
     }
 }
 
@@ -58,16 +73,18 @@ fn text_codec(module: &Module) -> TokenStream {
     let (mut writes, mut reads) = (Vec::new(), Vec::new());
     for (index, (field, ident)) in module.fields(&module.key).enumerate() {
         let (index, at) = (count(index), at(field));
-        let (write, read) = match text_form(&field.ty, &Operand::Field(ident)) {
-            Some((text, parse)) => (quote!(Text(&#text)), quote!(#parse(&parts[#index]) #at?)),
-            None if field.ty == Type::String => {
-                (quote!(Text(&self.#ident)), quote!(parts[#index].clone()))
-            }
-            None => (
-                quote!(Integer(self.#ident.into())),
-                quote!(key::parse_integer(&parts[#index]) #at?),
-            ),
-        };
+        let operand = Operand::Field(ident);
+        let (write, read) =
+            match text_form(&field.ty, &operand).or(timestamp_form(&field.ty, &operand)) {
+                Some((text, parse)) => (quote!(Text(&#text)), quote!(#parse(&parts[#index]) #at?)),
+                None if field.ty == Type::String => {
+                    (quote!(Text(&self.#ident)), quote!(parts[#index].clone()))
+                }
+                None => (
+                    quote!(Integer(self.#ident.into())),
+                    quote!(key::parse_integer(&parts[#index]) #at?),
+                ),
+            };
         writes.push(quote!(key::Part::#write));
         reads.push(quote!(#ident: #read));
     }

@@ -8,7 +8,7 @@ use std::io::Write;
 #[derive(Clone, Copy)]
 pub enum Part<'a> {
     Integer(i64),
-    /// A string, a symbol, or the canonical text of a UUID or date.
+    /// A string, a symbol, or the canonical text of a UUID, a date or a timestamp.
     Text(&'a str),
 }
 

@@ -98,16 +98,11 @@ pub fn draft(
 fn key<'t>(columns: &Columns, root: &'t Table) -> Result<&'t [String]> {
     let of = |key: &'t [String]| root.columns.iter().filter(move |it| key.contains(&it.name));
     let objection = |key: &'t [String]| {
-        of(key).find_map(|column| {
-            let why = if columns.is_secret(root, column) {
-                "which looks like a secret, and every event would carry it"
-            } else {
-                types::of_key(column, root.dialect)
-                    .is_none()
-                    .then_some("whose bytes no field of a key can hold")?
-            };
-            Some(format!("has `{}`, {why}", column.name))
-        })
+        let secret = of(key).find(|column| columns.is_secret(root, column))?;
+        Some(format!(
+            "has `{}`, which looks like a secret, and every event would carry it",
+            secret.name
+        ))
     };
     let mut unique = Vec::from_iter(&root.unique_keys);
     unique.sort_by_key(|key| (of(key).any(|it| it.nullable), key.len()));
@@ -204,9 +199,9 @@ impl Proposer<'_> {
                 kept.push(&column.name);
                 record.filled.insert(column.name.clone(), own.clone());
                 // A field takes the column of its name by itself.
-                let is_cast =
-                    record.select[&own].as_str().is_some_and(|sql| sql.starts_with("cast("));
-                if own == column.name && !is_cast {
+                let is_converted =
+                    record.select[&own].as_str().is_some_and(|sql| sql.ends_with(')'));
+                if own == column.name && !is_converted {
                     record.select.shift_remove(&own);
                 }
             }
@@ -322,7 +317,7 @@ impl Proposer<'_> {
                 );
                 Some(Choice::plain(Type::Named(ty)))
             }
-            _ if role == Use::Key => types::of_key(column, table.dialect),
+            _ if role == Use::Key => Some(types::of_key(column, table.dialect)),
             _ => (types::of_id(column, table.dialect).filter(|_| is_id))
                 .or_else(|| types::of_value(column, table.dialect)),
         };

@@ -8,13 +8,14 @@ pub struct Choice {
     pub ty: Type,
     /// Innermost first.
     casts: Vec<String>,
+    is_hex: bool,
     /// What the field cannot hold. It completes "not kept: in `column`, ...".
     pub loss: Option<&'static str>,
 }
 
 impl Choice {
     pub fn plain(ty: Type) -> Self {
-        Self { ty, casts: Vec::new(), loss: None }
+        Self { ty, casts: Vec::new(), is_hex: false, loss: None }
     }
 
     fn cast(ty: Type) -> Self {
@@ -26,7 +27,8 @@ impl Choice {
     }
 
     pub fn value(&self, column: &str) -> String {
-        self.casts.iter().fold(column.into(), |value, ty| format!("cast({value} as {ty})"))
+        let column = if self.is_hex { format!("encode({column}, 'hex')") } else { column.into() };
+        self.casts.iter().fold(column, |value, ty| format!("cast({value} as {ty})"))
     }
 }
 
@@ -44,11 +46,11 @@ pub fn of_value(column: &Column, dialect: Dialect) -> Option<Choice> {
     }
 }
 
-/// For a column of the events' key, whose fields are strings, integers, UUIDs, dates or enums.
-pub fn of_key(column: &Column, dialect: Dialect) -> Option<Choice> {
-    Some(match (of_id(column, dialect), &column.ty) {
+/// For a column of the events' key, whose fields are strings, integers, UUIDs, dates, timestamps or enums.
+pub fn of_key(column: &Column, dialect: Dialect) -> Choice {
+    match (of_id(column, dialect), &column.ty) {
         (Some(choice), _) => choice,
-        (_, ColumnType::Bytes { .. }) => return None,
+        (_, ColumnType::Bytes { .. }) => Choice { is_hex: true, ..Choice::plain(Type::String) },
         // MySQL's and SQLite's hold other numbers than 0 and 1.
         (_, ColumnType::Bool) => Choice::cast(Type::Int32),
         // PostgreSQL's outbox keeps a key without its trailing zeros. A wider decimal gives them back.
@@ -62,9 +64,10 @@ pub fn of_key(column: &Column, dialect: Dialect) -> Option<Choice> {
             Some(ty @ (Type::String | Type::Int32 | Type::Int64 | Type::Uuid | Type::Date)) => {
                 Choice::plain(ty)
             }
+            Some(ty @ (Type::Timestamp | Type::LocalTimestamp)) => Choice::plain(ty),
             _ => Choice::text(),
         },
-    })
+    }
 }
 
 /// For the types in which ORMs keep an integer or a UUID. A reference gets the type of the key that it refers to.

@@ -324,10 +324,11 @@ fn key(
             Some(field) if field.claim_check => refuse("it is a claim check", "key by an id"),
             Some(field) => match &field.ty {
                 Type::String | Type::Int32 | Type::Int64 | Type::Uuid | Type::Date => continue,
+                Type::Timestamp | Type::LocalTimestamp => continue,
                 Type::Named(ty) if is_enum(ty) => continue,
                 ty => refuse(
                     &format!("its type is `{ty}`"),
-                    "a key's fields are strings, integers, UUIDs, dates or enums",
+                    "a key's fields are strings, integers, UUIDs, dates, enums, or a `timestamp` or `local_timestamp`",
                 ),
             },
         };

@@ -96,6 +96,24 @@ impl<'a> Job<'a> {
             return at(&body.field, refuse("store the body of a claim check", OTHER_CAPTURE));
         }
         let relations = &self.query().relations;
+        let has_timestamp = |contract: &Contract| {
+            contract
+                .key_fields()
+                .iter()
+                .any(|it| matches!(it.ty, Type::Timestamp | Type::LocalTimestamp))
+        };
+        let is_unspelled = match self.source {
+            Source::Tables(mapping) => mapping.key.iter().any(|key| key.is_hex()),
+            Source::Streams(enrichment) => {
+                relations[1..].iter().any(|it| has_timestamp(self.input(enrichment, it)))
+            }
+        };
+        if is_unspelled || has_timestamp(contract) {
+            return refuse(
+                "spell a key that holds a timestamp or bytes",
+                "key the events by other fields",
+            );
+        }
         match self.source {
             Source::Tables(_) => {
                 relations.iter().try_for_each(|relation| check_table(&relation.table))

@@ -3,7 +3,7 @@
 use super::expression::{Datum, Scope, cast};
 use super::installed::Contract;
 use super::marks;
-use super::plan::{KeyField, Type};
+use super::plan::{Expr, KeyField, Operation, Type};
 use super::session::{Cell, Engine, blob};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -71,7 +71,14 @@ impl Contract {
     fn stored(&self, key: &KeyField, text: &str, form: Form) -> Option<Cell> {
         let (column, sqlite) = (&key.column.ty, self.engine == Engine::Sqlite);
         let is_uuid = key.value.ty == Type::Uuid || *column == Type::Uuid;
-        let ty = if is_uuid { &Type::Uuid } else { column };
+        if is_hex(&key.value) {
+            return hex::decode(text).ok().map(Cell::from);
+        }
+        let ty = match &key.value.ty {
+            _ if is_uuid => &Type::Uuid,
+            own @ (Type::Instant(_) | Type::Local(_)) => own,
+            _ => column,
+        };
         Some(match cast(Datum::Text(text.into()), ty, ty) {
             Ok(Datum::Uuid(id)) if *column == Type::Bytes || sqlite && form == Form::Bytes => {
                 id.as_bytes().to_vec().into()
@@ -91,6 +98,11 @@ impl Contract {
             Err(_) => return None,
         })
     }
+}
+
+/// `encode(column, 'hex')` is the only call that a key can hold.
+fn is_hex(value: &Expr) -> bool {
+    matches!(value.operation, Operation::Function(_)) || value.operands.iter().any(is_hex)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -10,6 +10,7 @@ use crate::postgres::walk::{Source, Walk};
 use crate::postgres::{bytes, encoding, key, string, type_name};
 use crate::template::fill;
 use crate::text::{call, concat, hang, list, only_if};
+use eventpact_model::database::ColumnType;
 use eventpact_model::plan::{KeyField, column_type};
 use eventpact_model::schema::{Contract, Envelope, Field, Format, Framing, Kind, Shape, Type};
 
@@ -263,7 +264,21 @@ fn add_emit(contract: &Mapped, script: &mut Script) {
     let pg = contract.pg;
     let fields = contract.entry.contract.key_fields();
     let types: Vec<_> = fields.iter().map(|field| column_type(&field.ty)).collect();
-    let values: Vec<_> = (1..).map(|number| format!("${number}")).zip(&types).collect();
+    // A mark has the text of the column, which a trigger also writes.
+    let (mut values, mut settings) = (Vec::new(), "SET DateStyle = 'ISO, YMD'");
+    for ((number, ty), field) in (1..).zip(&types).zip(&contract.mapping.key) {
+        let (given, stored) =
+            (format!("${number}"), &edges::column(contract.mapping.query.root(), &field.column).ty);
+        let converted = match stored {
+            ColumnType::Timestamp { instant, .. } => {
+                Some(format!("{given}::timestamp{}", if *instant { "tz" } else { "" }))
+            }
+            _ if field.is_hex() => Some(call("decode", [&given, "'hex'"])),
+            _ => None,
+        };
+        settings = if converted.is_some() { super::TEXT_SETTINGS } else { settings };
+        values.push((converted.unwrap_or(given), ty));
+    }
     let queued = contract.mapping.capture.is_queued();
     let parameters = list(types.iter().filter_map(type_name));
     script.procedure(
@@ -273,7 +288,7 @@ fn add_emit(contract: &Mapped, script: &mut Script) {
             contract.mapping.contract
         ),
         &format!("emit_{}", contract.prefix),
-        &format!("({parameters}) RETURNS void\nSECURITY DEFINER SET search_path = pg_catalog, pg_temp SET DateStyle = 'ISO, YMD'"),
+        &format!("({parameters}) RETURNS void\nSECURITY DEFINER SET search_path = pg_catalog, pg_temp {settings}"),
         &format!("PERFORM {};", pg.call("mark_key", [contract.name(), key::text(&values), queued.to_string()])),
     );
 }

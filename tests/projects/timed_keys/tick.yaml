@@ -1,0 +1,8 @@
+contract: tick
+owner: catalog
+topic: tick
+status: draft
+format: protobuf
+key_format: schema
+key: [at]
+fields: {at: timestamp}

@@ -1,6 +1,7 @@
 //! Design rules and `explain`. See docs/design.md.
 
 mod explain;
+mod forms;
 mod indexes;
 mod reads;
 mod rules;

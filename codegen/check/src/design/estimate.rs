@@ -3,7 +3,9 @@
 use super::profile::{self, Facts, Lineage, Profile};
 use super::size::{Known, Sizes};
 use eventpact_model::database::{ColumnType, Database, Table, TableName, find_table};
-use eventpact_model::plan::{ColumnRef, Mapping, Plan, Query, Relation, RelationId, Role, Value};
+use eventpact_model::plan::{
+    ColumnRef, ExprKind, Mapping, Plan, Query, Relation, RelationId, Role, Value,
+};
 use eventpact_model::resolve::Entry;
 use eventpact_model::schema::{Contract, Field, Type};
 use eventpact_model::syntax::Settings;
@@ -106,6 +108,14 @@ fn is_unique(table: &Table, columns: &[&String]) -> bool {
     keys.any(|key| !key.is_empty() && key.iter().all(|column| columns.contains(&column)))
 }
 
+fn has_many(relation: &Relation) -> bool {
+    relation.role == Role::Child || relation.multiplies
+}
+
+fn limit(relation: &Relation) -> f64 {
+    relation.limit.as_ref().map_or(f64::INFINITY, |limit| limit.count.into())
+}
+
 /// The fields along a path, without the branches.
 fn fields<'a>(contract: &'a Contract, path: &str) -> Vec<&'a Field> {
     let steps = contract.follow(path).unwrap_or_default().into_iter();
@@ -123,21 +133,28 @@ struct Estimator<'a> {
 
 impl Estimator<'_> {
     fn visit(&mut self, value: &Value, path: &str) {
-        match value {
-            Value::Record { fields: members, .. } | Value::Union { branches: members } => {
-                for (name, value) in members {
-                    self.visit(value, format!("{path}.{name}").trim_start_matches('.'));
-                }
+        for expr in value.exprs().into_iter().flat_map(|it| it.parts()) {
+            if let ExprKind::Subquery(query) = &expr.kind {
+                let is_listed =
+                    matches!(value, Value::Array { .. }) && matches!(expr.ty, ColumnType::Array(_));
+                self.nest(query.rows, path, is_listed);
             }
-            Value::List { rows, element: inner, .. } | Value::Map { rows, value: inner, .. } => {
-                self.nested.insert(*rows, (path.into(), true));
-                if let Some(count) = self.per_parent(&self.mapping.query[*rows]) {
-                    self.known.items.entry(path.into()).or_insert(count);
-                }
-                self.visit(inner, path);
-            }
-            Value::Aggregate { rows, .. } => drop(self.nested.insert(*rows, (path.into(), false))),
-            _ => {}
+        }
+        if let Some(rows) = value.rows() {
+            self.nest(rows, path, matches!(value, Value::List { .. } | Value::Map { .. }));
+        }
+        for (name, member) in value.members() {
+            let steps = [path].into_iter().chain(name).filter(|step| !step.is_empty());
+            self.visit(member, &Vec::from_iter(steps).join("."));
+        }
+    }
+
+    fn nest(&mut self, rows: RelationId, path: &str, is_listed: bool) {
+        self.nested.insert(rows, (path.into(), is_listed));
+        let query = &self.mapping.query;
+        let joined = query.lookups(rows).chain([&query[rows]]).map(|it| self.per_parent(it));
+        if let Some(count) = joined.product::<Option<f64>>().filter(|_| is_listed) {
+            self.known.items.entry(path.into()).or_insert(count.min(limit(&query[rows])));
         }
     }
 
@@ -155,7 +172,7 @@ impl Estimator<'_> {
         let outer = Vec::from_iter(relation.links.iter().map(|link| &link.parent_column));
         let rows = if is_unique(&parent.table, &outer) {
             self.rows(parent.id)
-        } else if relation.role != Role::Child {
+        } else if !has_many(relation) {
             self.rows(relation.id)
         } else {
             let key = parent
@@ -169,21 +186,25 @@ impl Estimator<'_> {
     }
 
     fn per_parent(&self, relation: &Relation) -> Option<f64> {
-        if relation.role != Role::Child {
-            Some(1.0)
-        } else {
-            Some(self.rows(relation.id)? / self.link_values(relation)?)
+        if !has_many(relation) {
+            return Some(1.0);
         }
+        Some((self.rows(relation.id)? / self.link_values(relation)?).min(limit(relation)))
     }
 
     /// Building an event reads every row that the links reach, whether it lists them, sums them or only tests them.
+    /// A `limit` is taken to have an index in its order.
     fn rows_read(&self, relation: &Relation) -> Option<f64> {
-        let outer = match relation.role {
-            Role::Root => return Some(1.0),
-            Role::Lookup { .. } => relation.scope,
-            Role::Child => relation.parent?,
-        };
-        Some(self.per_parent(relation)? * self.rows_read(&self.mapping.query[outer])?)
+        let query = &self.mapping.query;
+        let Some(parent) = relation.parent.map(|id| &query[id]) else { return Some(1.0) };
+        let scope = &query[relation.scope];
+        let outer =
+            if relation.role == Role::Child || parent.scope == scope.id { parent } else { scope };
+        let rows = self.per_parent(relation)? * self.rows_read(outer)?;
+        match scope.parent.filter(|_| relation.multiplies && scope.limit.is_some()) {
+            Some(around) => Some(rows.min(limit(scope) * self.rows_read(&query[around])?)),
+            None => Some(rows),
+        }
     }
 
     fn fan_out(&self, relation: &Relation) -> Option<f64> {
@@ -208,7 +229,7 @@ impl Estimator<'_> {
             return Some(figures.writes_per_day? - figures.updates_per_day.unwrap_or(0.0));
         }
         // Nothing points to a row yet when it is inserted, or any longer when it is deleted.
-        let is_pointed_to = relation.role != Role::Child
+        let is_pointed_to = !has_many(relation)
             && relation.parent.is_some_and(|parent| {
                 self.mapping.query[parent]
                     .table
@@ -254,6 +275,12 @@ impl Estimator<'_> {
         });
         let role = match (relation.role, nested) {
             (Role::Root, _) => profile::Role::Root,
+            (Role::Lookup { .. }, _) if relation.multiplies => {
+                match self.nested.get(&relation.scope) {
+                    Some((_, true)) => profile::Role::Child,
+                    _ => profile::Role::Aggregate,
+                }
+            }
             (Role::Lookup { .. }, _) => profile::Role::Lookup,
             (Role::Child, Some((_, true))) if is_link => profile::Role::Link,
             (Role::Child, Some((_, true))) => profile::Role::Child,
@@ -304,7 +331,13 @@ impl Estimator<'_> {
         };
         let facts = Facts {
             origin: relation.origin.clone(),
-            max_items: along.last().and_then(|field| field.max_items).filter(|_| nested.is_some()),
+            max_items: (along
+                .last()
+                .and_then(|field| field.max_items)
+                .filter(|_| nested.is_some()))
+            .into_iter()
+            .chain(relation.limit.as_ref().map(|limit| limit.count))
+            .min(),
             in_claim_check: along.iter().any(|field| field.claim_check),
             has_documents: role == profile::Role::Child
                 && !relation.links.iter().any(|link| in_key(&link.column))

@@ -12,6 +12,7 @@
 
 mod corpus;
 mod examples;
+mod forms;
 mod histories;
 mod random;
 mod reports;

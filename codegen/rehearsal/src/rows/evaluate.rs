@@ -86,13 +86,23 @@ pub fn json_path(term: &Term) -> Option<(Slot, Vec<String>)> {
     match (term.bare(), term.bare().operands()) {
         (Term::Column(slot), _) => Some((*slot, Vec::new())),
         (call, [inner]) if call.name() == "json_unquote" => json_path(inner),
+        (call, [inner, path]) if call.name().starts_with("#>") && path.bare().name() == "array" => {
+            let (slot, mut keys) = json_path(inner)?;
+            for key in path.bare().operands() {
+                let Term::Text(key) = key.bare() else { return None };
+                keys.push(key.clone());
+            }
+            Some((slot, keys))
+        }
         (call, [inner, key])
-            if ["->", "->>", "#>>", "json_extract", "json_value"].contains(&call.name()) =>
+            if ["->", "->>", "#>", "#>>", "json_extract", "json_value"].contains(&call.name()) =>
         {
             let (Term::Text(key), (slot, mut path)) = (key.bare(), json_path(inner)?) else {
                 return None;
             };
-            match key.strip_prefix("$.").or(key.strip_prefix('{').filter(|_| call.name() == "#>>"))
+            match key
+                .strip_prefix("$.")
+                .or(key.strip_prefix('{').filter(|_| call.name().starts_with("#>")))
             {
                 Some(keys) => {
                     path.extend(keys.split(['.', ',']).map(|it| it.trim_matches(['"', '}']).into()))

@@ -3,14 +3,17 @@
 use super::pool::Pools;
 use super::recipes::{self, MOST, Recipe};
 use super::schema::{Edge, Schema};
+use super::solitary;
 use super::solve::Solver;
 use super::value::Value;
-use super::{Limits, Loaded, Row, Trait, Wishes};
+use super::{Kept, Limits, Loaded, Row, Trait, Wishes};
 use crate::scratch::{Refusal, Session};
 use eventpact_model::database::{ColumnType, Dialect};
 use std::collections::{BTreeMap, BTreeSet};
 
 const ORDINARY: usize = 5;
+/// Of one parent's rows.
+const CROWD: usize = 250;
 /// Of a table's own rows, how many are read as parents.
 const READ: usize = 300;
 
@@ -122,6 +125,7 @@ pub async fn load(
     for &table in &order {
         unusual[table] = recipes::unusual(&schema, table, &pools, &wishes, limits, &mut traits);
     }
+    let alone = solitary::plan(&schema, &wishes, &order, &mut unusual);
     // Where a parent has at most one child, each of the child's rows needs an ordinary parent of its own.
     let mut ordinary = vec![ORDINARY; schema.tables.len()];
     for &table in order.iter().rev() {
@@ -134,7 +138,7 @@ pub async fn load(
                 other.parent != edge.parent && wishes.tables.contains(&other.parent)
             });
             let carriers: usize = others.map(|other| unusual[other.parent].len() + ORDINARY).sum();
-            let needed = ordinary[table] + unusual[table].len() + carriers;
+            let needed = ordinary[table] + unusual[table].len() + alone[table].len() + carriers;
             ordinary[edge.parent] = ordinary[edge.parent].max(needed.min(MOST));
         }
     }
@@ -161,14 +165,40 @@ pub async fn load(
         loader.relax(table, &own_late, true).await?;
         let manner = loader.manner(table, &mut solver, &own_late).await?;
         loader.fill(table, &mut solver, recipes, manner, &own_late).await?;
-        // Every row of a parent gets a child, through which it reaches an event.
-        for (place, edge) in schema.tables[table].edges.iter().enumerate() {
+        let solitary = solitary::slots(&schema, &wishes, table);
+        for slot in &solitary {
+            let mut own = alone[table].clone();
+            solitary::set_apart(&solver, *slot, &mut own);
+            loader.fill(table, &mut solver, own, manner, &own_late).await?;
+        }
+        for (number, crowd) in wishes.crowds.iter().enumerate() {
+            let is_allowed =
+                crowd.count == 1 || !limits.banned.contains(&Trait::Repeats(crowd.slot));
+            let parent = solver.kept_for(Kept::Crowd(number), crowd.slot).pop();
+            let Some(pins) = parent.filter(|_| is_allowed) else { continue };
+            let recipe = Recipe { pins, goal: crowd.goal.as_ref(), ..Recipe::default() };
+            loader
+                .fill(table, &mut solver, vec![recipe; crowd.count.min(CROWD)], manner, &own_late)
+                .await?;
+        }
+        // Every row of a parent gets a child, through which it reaches an event. Kept parents are used up last.
+        let mut edges = Vec::from_iter(schema.tables[table].edges.iter().enumerate());
+        edges.sort_by_key(|(_, edge)| solitary.iter().any(|it| edge.slots.contains(it)));
+        for (place, edge) in edges {
             if wishes.tables.contains(&table) && wishes.tables.contains(&edge.parent) {
+                let carrier = |row| Recipe { parent: Some((place, row)), ..Recipe::default() };
+                for slot in solitary.iter().filter(|it| !edge.slots.contains(it)) {
+                    let mut own = Vec::from_iter(
+                        solver.unusual_parents(place).into_iter().take(solitary::MOST).map(carrier),
+                    );
+                    solitary::set_apart(&solver, *slot, &mut own);
+                    loader.fill(table, &mut solver, own, manner, &own_late).await?;
+                }
                 let is_unusual = |row: &usize| edge.parent != table || *row >= ordinary[table];
                 let carriers = solver.childless(place).into_iter().filter(is_unusual).take(MOST);
-                let carriers =
-                    carriers.map(|row| Recipe { parent: Some((place, row)), ..Recipe::default() });
-                loader.fill(table, &mut solver, carriers.collect(), manner, &own_late).await?;
+                loader
+                    .fill(table, &mut solver, carriers.map(carrier).collect(), manner, &own_late)
+                    .await?;
             }
         }
         late.extend((!own_late.is_empty()).then_some((table, own_late)));
@@ -252,7 +282,13 @@ impl Loader<'_> {
                     continue;
                 }
             }
-            rows.push(Row { values, is_ordinary: false, lonely: Vec::new(), is_made_up: false });
+            rows.push(Row {
+                values,
+                is_ordinary: false,
+                lonely: Vec::new(),
+                kept: None,
+                is_made_up: false,
+            });
         }
         rows.truncate(READ);
         self.rows[table] = Some(rows);

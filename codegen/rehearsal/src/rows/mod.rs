@@ -8,6 +8,7 @@ mod load;
 mod pool;
 mod recipes;
 mod schema;
+mod solitary;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -38,8 +39,19 @@ pub struct Wishes {
     pub values: Vec<Term>,
     /// Literals for columns that do not exist yet, and that any column may be copied to.
     pub loose: IndexSet<Value>,
-    /// Some parent should have this many rows that refer to it by this column.
-    pub crowds: Vec<(Slot, usize)>,
+    pub crowds: Vec<Crowd>,
+    /// Columns that refer to a parent under which one row can hide another, as in `exists` or `max`.
+    pub solitary: BTreeSet<Slot>,
+    /// Parts of JSON columns, each with values of the shape that is read from it.
+    pub documents: Vec<(Term, [serde_json::Value; 2])>,
+}
+
+/// Some parent should have exactly this many rows that refer to it by this column, and each should meet the goal.
+#[derive(PartialEq)]
+pub struct Crowd {
+    pub slot: Slot,
+    pub count: usize,
+    pub goal: Option<Term>,
 }
 
 /// Some row must meet it, also with each unusual value of the `crossed` columns.
@@ -103,6 +115,15 @@ pub struct Limits {
     pub banned: BTreeSet<Trait>,
 }
 
+/// The children that a row is made for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kept {
+    /// With its number.
+    Crowd(usize),
+    /// One that refers to it by this column.
+    Solitary(Slot),
+}
+
 #[derive(Clone)]
 pub struct Row {
     pub values: Vec<Value>,
@@ -110,6 +131,7 @@ pub struct Row {
     is_ordinary: bool,
     /// The tables in which no row refers to it.
     lonely: Vec<usize>,
+    kept: Option<Kept>,
     /// False for a row of the user's, from the DDL or the seeds.
     pub is_made_up: bool,
 }

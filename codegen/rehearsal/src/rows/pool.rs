@@ -22,6 +22,8 @@ struct Pool {
     style: Option<ColumnType>,
     /// The members that are read from this JSON column.
     members: IndexMap<Vec<String>, ColumnType>,
+    /// The members that are read as lists or maps, or the whole, with values that fit.
+    documents: IndexMap<Vec<String>, [serde_json::Value; 2]>,
     literals: Vec<Value>,
     variants: Vec<Variant>,
     banned: Vec<Value>,
@@ -93,6 +95,13 @@ impl<'a> Pools<'a> {
         let checks = schema.tables.iter().flat_map(|table| &table.checks);
         let parts = Vec::from_iter(wishes.terms().chain(checks).flat_map(Term::parts));
         parts.iter().for_each(|part| this.learn_shape(part));
+        for (term, samples) in &wishes.documents {
+            if let Some((slot, path)) = json_path(term)
+                .filter(|(slot, _)| !matches!(schema.columns[*slot].ty, ColumnType::Array(_)))
+            {
+                this.pools[slot].documents.entry(path).or_insert_with(|| samples.clone());
+            }
+        }
         parts.iter().for_each(|part| this.learn_literals(part));
         for &slot in wishes.columns.iter().filter(|slot| schema.edge_of(**slot).is_none()) {
             let suits = |value: &&Value| {
@@ -237,7 +246,7 @@ impl<'a> Pools<'a> {
     }
 
     pub fn ordinary(&self, slot: Slot, random: &mut Rng) -> Value {
-        if !self.pools[slot].members.is_empty() {
+        if !self.pools[slot].members.is_empty() || !self.pools[slot].documents.is_empty() {
             return self.object(slot, random, None);
         }
         let mut values = std::iter::repeat_with(|| {
@@ -259,18 +268,26 @@ impl<'a> Pools<'a> {
                 Some((own, value)) if own == path => value.clone(),
                 _ => Kind { ty, ..self.kind(slot) }.ordinary(random, false),
             };
-            let member = path.iter().fold(&mut object, |parent, key| {
-                if !parent.is_object() {
-                    *parent = json!({});
-                }
-                &mut parent[key]
-            });
+            let member = member(&mut object, path);
             if !member.is_object() {
                 *member = value.json();
             }
         }
+        for (path, samples) in &self.pools[slot].documents {
+            *member(&mut object, path) = samples[random.usize(..2)].clone();
+        }
         Value::Text(object.to_string())
     }
+}
+
+/// Makes the objects on the way.
+fn member<'a>(object: &'a mut serde_json::Value, path: &[String]) -> &'a mut serde_json::Value {
+    path.iter().fold(object, |parent, key| {
+        if !parent.is_object() {
+            *parent = json!({});
+        }
+        &mut parent[key]
+    })
 }
 
 /// A value of a column's style, as the column itself holds it.

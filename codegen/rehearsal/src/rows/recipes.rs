@@ -4,14 +4,12 @@
 use super::pool::Pools;
 use super::schema::{Schema, Slot};
 use super::value::Value;
-use super::{Limits, Trait, Wishes};
+use super::{Kept, Limits, Trait, Wishes};
 use eventpact_mapping::ddl::trace::Term;
 
 /// Of one table.
 pub const MOST: usize = 1500;
 const MIXED: usize = 12;
-/// Of one parent's rows.
-const CROWD: usize = 250;
 
 #[derive(Clone, Default)]
 pub struct Recipe<'a> {
@@ -25,6 +23,7 @@ pub struct Recipe<'a> {
     pub dangles: Option<usize>,
     /// The tables in which no row may refer to it.
     pub lonely: Vec<usize>,
+    pub kept: Option<Kept>,
     /// Starts from unusual values in several columns.
     pub is_mixed: bool,
     /// Equals an earlier row wherever no key forbids it.
@@ -33,13 +32,13 @@ pub struct Recipe<'a> {
 
 impl Recipe<'_> {
     pub fn is_plain(&self) -> bool {
-        let Self { pins, goal, parent, repeats, dangles, lonely, is_mixed, is_twin } = self;
+        let Self { pins, goal, parent, repeats, dangles, lonely, kept, is_mixed, is_twin } = self;
         pins.is_empty()
             && lonely.is_empty()
             && !is_mixed
             && !is_twin
             && goal.is_none()
-            && (parent, repeats, dangles) == (&None, &None, &None)
+            && (parent, repeats, dangles, kept) == (&None, &None, &None, &None)
     }
 }
 
@@ -96,14 +95,9 @@ pub fn unusual<'a>(
                 .then(|| Recipe { dangles: Some(index), ..Recipe::default() }),
         );
     }
-    for (slot, count) in &wishes.crowds {
-        if let Some(edge) = own.edges.iter().position(|edge| edge.slots.contains(slot))
-            && allows(Trait::Repeats(*slot))
-        {
-            recipes.extend(vec![
-                Recipe { parent: Some((edge, 0)), ..Recipe::default() };
-                (*count).min(CROWD)
-            ]);
+    for (number, crowd) in wishes.crowds.iter().enumerate() {
+        if schema.edge_of(crowd.slot).is_some_and(|edge| edge.parent == table) {
+            recipes.push(Recipe { kept: Some(Kept::Crowd(number)), ..Recipe::default() });
         }
     }
     let refers =

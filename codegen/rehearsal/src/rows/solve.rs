@@ -6,7 +6,7 @@ use super::pool::Pools;
 use super::recipes::Recipe;
 use super::schema::{Edge, Schema, Slot, Table};
 use super::value::Value;
-use super::{Limits, Row, Trait, Wishes};
+use super::{Kept, Limits, Row, Trait, Wishes};
 use eventpact_mapping::ddl::trace::Term;
 use fastrand::Rng;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -111,6 +111,24 @@ impl<'a> Solver<'a> {
     pub fn childless(&self, edge: usize) -> Vec<usize> {
         let Some(parents) = &self.parents[edge] else { return Vec::new() };
         Vec::from_iter(parents.order.iter().copied().filter(|row| !parents.used.contains(row)))
+    }
+
+    /// Those with values of their own, whether or not something refers to them.
+    pub fn unusual_parents(&self, edge: usize) -> Vec<usize> {
+        let rows = self.parents[edge].iter().flat_map(|it| &it.rows).enumerate();
+        let unusual =
+            rows.filter(|(_, row)| row.is_made_up && !row.is_ordinary && row.kept.is_none());
+        unusual.map(|(place, _)| place).collect()
+    }
+
+    /// For each parent that is kept for this and has no child yet, the values that refer to it by this column's edge.
+    pub fn kept_for(&self, kept: Kept, slot: Slot) -> Vec<Move> {
+        let mut all = self.parents.iter().flatten();
+        let Some(parents) = all.find(|it| it.edge.slots.contains(&slot)) else { return Vec::new() };
+        let rows = (0..parents.rows.len())
+            .filter(|row| parents.rows[*row].kept == Some(kept) && !parents.used.contains(row));
+        rows.map(|row| parents.edge.slots.iter().copied().zip(parents.keys[row].clone()).collect())
+            .collect()
     }
 
     /// Of this row, or of a row that it refers to.
@@ -313,6 +331,7 @@ impl<'a> Solver<'a> {
                     values: row,
                     is_ordinary: recipe.is_plain(),
                     lonely: recipe.lonely.clone(),
+                    kept: recipe.kept,
                     is_made_up: true,
                 });
             } else if blamed.is_empty() {

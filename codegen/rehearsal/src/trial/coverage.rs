@@ -2,7 +2,7 @@
 //! mean nothing where no row went.
 
 use super::compare::Focus;
-use super::{Stage, Trial, terms, wishes};
+use super::{Stage, Trial, terms, totals, wishes};
 use crate::events::{self, Events};
 use crate::rows::Loaded;
 use crate::scratch::{Refusal, Session};
@@ -11,11 +11,11 @@ use eventpact_mapping::ddl::trace::Term;
 use eventpact_model::database::ColumnType;
 use eventpact_model::plan::types::INT64;
 use eventpact_model::plan::{
-    Aggregate, Expr, ExprKind, Limit, Mapping, Operator, Relation, RelationId,
+    Aggregate, Expr, ExprKind, Function, Limit, Mapping, Operator, Relation, RelationId,
 };
-use eventpact_model::plan::{Role, Subquery, Take, Value};
+use eventpact_model::plan::{Role, Value};
 use eventpact_model::schema::Type;
-use eventpact_project::SEEDS_FILE;
+use eventpact_project::{Question, SEEDS_FILE};
 use eventpact_sql::preview::Values;
 use indexmap::IndexSet;
 use serde_json::Value as Json;
@@ -25,6 +25,43 @@ pub struct Reached {
     shown: String,
     term: Term,
     sides: [bool; 2],
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Test,
+    /// That a total equals what it is compared with. No row needs to make it false.
+    Bound,
+    /// That a child has more rows than its limit keeps.
+    Overflow,
+    /// A test on the aggregates of a grouped map, which no probe can ask.
+    Grouped,
+}
+
+/// A test with its scope and its subject.
+type Placed = (RelationId, (String, Kind), Expr);
+
+struct Probe {
+    test: Expr,
+    is_bound: bool,
+}
+
+fn probes(expr: &Expr) -> Vec<Probe> {
+    let mut own = Vec::new();
+    tests(expr, &mut own);
+    let bounds = totals::thresholds(expr).into_iter().map(|(total, bound)| Probe {
+        test: total.clone().test(Operator::Equal, bound.clone()),
+        is_bound: true,
+    });
+    own.into_iter().map(|test| Probe { test, is_bound: false }).chain(bounds).collect()
+}
+
+pub fn is_in_doubt(question: &Question, path: &str) -> bool {
+    let is_within = |outer: &str, inner: &str| {
+        inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'))
+    };
+    question.doubt.fields.iter().any(|own| is_within(own, path) || is_within(path, own))
 }
 
 /// The comparisons within an expression, wherever they stand.
@@ -33,6 +70,8 @@ fn tests(expr: &Expr, found: &mut Vec<Expr>) {
         ExprKind::Not(_)
         | ExprKind::Binary(_, Operator::And | Operator::Or, _)
         | ExprKind::IsNull(_) => {}
+        // It is false only for null, and otherwise a violation.
+        ExprKind::Call(Function::IsObject, _) => return,
         ExprKind::Case { subject: Some(subject), arms, .. } => {
             found.extend(arms.iter().map(|(when, _)| Expr {
                 kind: ExprKind::Binary(subject.clone(), Operator::Equal, when.clone().into()),
@@ -50,18 +89,19 @@ fn tests(expr: &Expr, found: &mut Vec<Expr>) {
 }
 
 fn is_per_row(expr: &Expr) -> bool {
-    !expr.has_aggregate() && expr.parts().iter().all(|part| part.kind != ExprKind::Element)
+    // Nor does a row have to hold JSON's null, for which the planner tests each list and map.
+    let is_type = |part: &Expr| matches!(part.kind, ExprKind::Call(Function::JsonType, _));
+    let is_guard = matches!(&expr.kind, ExprKind::Binary(a, Operator::NotEqual, b) if is_type(a) && b.literal() == Some("null"));
+    !is_guard && expr.parts().iter().all(|part| part.kind != ExprKind::Element)
 }
 
 /// That a child has more rows than its limit keeps, once the limit is taken away.
-fn overflows(mapping: &Mapping, child: &Relation, limit: &Limit) -> (RelationId, String, Expr) {
+fn overflows(mapping: &Mapping, child: &Relation, limit: &Limit) -> Placed {
     let count = ExprKind::Aggregate { function: Aggregate::Count, argument: None, distinct: false };
     let most = Expr::strict(ExprKind::Literal(limit.count.to_string()), INT64);
-    let value = Some(Expr::strict(count, INT64).test(Operator::Greater, most));
-    let selecting = child.linked_columns().into_iter().map(|(_, own)| own).collect();
-    let query = Subquery { rows: child.id, take: Take::Total, value, selecting };
-    let test = Expr::strict(ExprKind::Subquery(query.into()), ColumnType::Bool);
-    (home(mapping, child.id), format!("more rows than the `limit` of `{}`", child.alias), test)
+    let test = Expr::strict(count, INT64).test(Operator::Greater, most);
+    let subject = format!("more rows than the `limit` of `{}`", child.alias);
+    (home(mapping, child.id), (subject, Kind::Overflow), totals::over(test, child.id, mapping))
 }
 
 /// The innermost scope that a child reads.
@@ -89,37 +129,57 @@ pub async fn of_mapping(
     let sides = [(question.old, &trace.base), (question.new, &trace.end)];
     let ((side, names), (other, others)) =
         (sides[usize::from(!is_old)], sides[usize::from(is_old)]);
-    let conditions =
-        |mapping: &'_ Mapping| {
-            let mut found = Vec::new();
-            for relation in &mapping.query.relations {
-                let mut own = Vec::new();
-                relation.conditions.iter().for_each(|condition| tests(condition, &mut own));
-                found.extend(own.into_iter().map(|test| {
-                    (relation.scope, format!("the rows of `{}`", relation.alias), test)
-                }));
+    let conditions = |mapping: &'_ Mapping| {
+        let mut found = Vec::new();
+        for relation in &mapping.query.relations {
+            let subject = format!("the rows of `{}`", relation.alias);
+            for (scope, condition) in terms::conditions(relation) {
+                found.extend(probes(condition).into_iter().map(|it| (scope, subject.clone(), it)));
             }
-            found
-        };
-    let shared = Vec::from_iter(
-        conditions(other.mapping).iter().map(|(.., it)| terms::of(it, other.mapping, others)),
-    );
-    let mut all = conditions(side.mapping);
-    all.retain(|(.., test)| !shared.contains(&terms::of(test, side.mapping, names)));
-    let is_in_doubt = |path: &str| {
-        let is_within = |outer: &str, inner: &str| {
-            inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'))
-        };
-        question.doubt.fields.iter().any(|own| is_within(own, path) || is_within(path, own))
+        }
+        found
     };
-    for filler in terms::fillers(side.mapping, &side.entry.contract)
-        .into_iter()
-        .filter(|it| is_in_doubt(&it.path))
-    {
-        let mut own = Vec::new();
-        tests(filler.expr, &mut own);
-        all.extend(own.into_iter().map(|test| (filler.scope, format!("`{}`", filler.path), test)));
+    let shared = Vec::from_iter(
+        conditions(other.mapping).iter().map(|(.., it)| terms::of(&it.test, other.mapping, others)),
+    );
+    let mut found = conditions(side.mapping);
+    found.retain(|(.., it)| !shared.contains(&terms::of(&it.test, side.mapping, names)));
+    let unchanged = terms::fillers(other.mapping, &other.entry.contract);
+    let mut reached = Vec::new();
+    for filler in terms::fillers(side.mapping, &side.entry.contract) {
+        if !is_in_doubt(question, &filler.path) {
+            continue;
+        }
+        let term = terms::of(filler.expr, side.mapping, names);
+        let is_changed = unchanged
+            .iter()
+            .all(|it| it.path != filler.path || terms::of(it.expr, other.mapping, others) != term);
+        for probe in probes(filler.expr).into_iter().filter(|it| is_changed || !it.is_bound) {
+            if filler.is_grouped && probe.test.has_aggregate() {
+                let shown = format!("`{}`", filler.path);
+                reached.push(Reached {
+                    shown,
+                    term: Term::Null,
+                    sides: [false; 2],
+                    kind: Kind::Grouped,
+                });
+            } else {
+                found.push((filler.scope, format!("`{}`", filler.path), probe));
+            }
+        }
     }
+    let placed = |(scope, subject, Probe { test, is_bound })| {
+        let kind = if is_bound { Kind::Bound } else { Kind::Test };
+        match test.has_aggregate() {
+            true => (
+                home(side.mapping, scope),
+                (subject, kind),
+                totals::over(test, scope, side.mapping),
+            ),
+            false => (scope, (subject, kind), test),
+        }
+    };
+    let mut all = Vec::from_iter(found.into_iter().map(placed));
     let limit = |relation: &'_ Relation, mapping, names| {
         let Limit { count, order } = relation.limit.as_ref()?;
         let order = order
@@ -137,19 +197,21 @@ pub async fn of_mapping(
     }
     all.retain(|(.., test)| is_per_row(test) && !test.columns().is_empty());
     if all.is_empty() {
-        return Ok(Vec::new());
+        return Ok(reached);
     }
 
     // Rows that a condition leaves out must show too. A subquery's result needs its conditions, so it has a probe of its own.
-    let inside =
-        |test: &Expr| Vec::from_iter(terms::subqueries(test).into_iter().map(|it| it.rows));
+    let inside = |(_, (_, kind), test): &Placed| {
+        (
+            Vec::from_iter(terms::subqueries(test).into_iter().map(|it| it.rows)),
+            *kind == Kind::Overflow,
+        )
+    };
     let mut rows = Vec::new();
-    for whole in IndexSet::<_>::from_iter(all.iter().map(|(.., test)| inside(test))) {
+    for group in IndexSet::<_>::from_iter(all.iter().map(inside)) {
+        let (whole, is_counted) = &group;
         let mut probe = side.mapping.clone();
-        let own =
-            Vec::from_iter(all.iter().enumerate().filter(|(_, (.., test))| inside(test) == whole));
-        let is_counted =
-            |(_, (_, subject, _)): &(usize, &(_, String, _))| subject.starts_with("more rows");
+        let own = Vec::from_iter(all.iter().enumerate().filter(|(_, it)| inside(it) == group));
         let is_kept = |scope| {
             let outer = |scope: &RelationId| {
                 (*scope != RelationId::ROOT).then(|| home(side.mapping, *scope))
@@ -160,9 +222,7 @@ pub async fn of_mapping(
         for relation in &mut probe.query.relations {
             match &mut relation.role {
                 _ if is_kept(relation.scope) => {
-                    relation
-                        .limit
-                        .take_if(|_| whole == [relation.id] && own.iter().any(is_counted));
+                    relation.limit.take_if(|_| *is_counted && *whole == [relation.id]);
                 }
                 Role::Lookup { optional } => *optional = true,
                 Role::Root | Role::Child => {
@@ -182,7 +242,7 @@ pub async fn of_mapping(
             }
         }
     }
-    let reached = all.iter().zip(sides).map(|((_, subject, test), sides)| {
+    reached.extend(all.iter().zip(sides).map(|((_, (subject, kind), test), sides)| {
         let columns = test
             .columns()
             .into_iter()
@@ -192,17 +252,13 @@ pub async fn of_mapping(
             "the test of {columns} for {subject} in the {} mapping",
             if is_old { "old" } else { "new" }
         );
-        Reached { shown, term: terms::of(test, side.mapping, names), sides }
-    });
-    Ok(reached.collect())
+        Reached { shown, term: terms::of(test, side.mapping, names), sides, kind: *kind }
+    }));
+    Ok(reached)
 }
 
 /// A record of the scope's tests by their numbers, and of a list for each child that has any.
-fn nested(
-    mapping: &Mapping,
-    tests: &[(usize, &(RelationId, String, Expr))],
-    scope: RelationId,
-) -> Option<Value> {
+fn nested(mapping: &Mapping, tests: &[(usize, &Placed)], scope: RelationId) -> Option<Value> {
     let own = tests.iter().filter(|(_, (own, ..))| *own == scope);
     let own = own.map(|(index, (.., test))| {
         (index.to_string(), Value::Scalar { value: test.clone(), ty: Type::Bool })
@@ -296,6 +352,26 @@ pub fn judge(
         }
     }
     for test in tests {
+        match (test.kind, test.sides[0]) {
+            (Kind::Grouped, _) => {
+                let why = format!(
+                    "no row differs, but {} tests the totals of groups, which the rows may have missed",
+                    test.shown
+                );
+                return Err(Outcome::not_rehearsed(
+                    why,
+                    "compare the old and the new result on your own rows",
+                ));
+            }
+            (Kind::Bound, true) => continue,
+            (Kind::Bound, false) => {
+                return Err(uncovered(format!(
+                    "no rows have a total that is exactly at the bound of {}",
+                    test.shown
+                )));
+            }
+            (Kind::Test | Kind::Overflow, _) => {}
+        }
         covered += usize::from(test.sides == [true; 2]);
         let missing = [true, false]
             .into_iter()

@@ -4,10 +4,13 @@ mod blame;
 pub mod commands;
 pub mod compare;
 mod coverage;
+mod documents;
 mod early;
+mod functions;
 mod history;
 mod limits;
 mod terms;
+mod totals;
 mod wishes;
 mod witness;
 
@@ -294,6 +297,7 @@ impl<'a> Trial<'a> {
             tests.extend(coverage::of_mapping(self, &mut stage.session, false).await?);
             let conditions =
                 coverage::judge(self, &stage, &before, &tests, focus).map_err(Stop::Other)?;
+            functions::doubt(self, &stage).map_or(Ok(()), |outcome| Err(Stop::Other(outcome)))?;
             let (rows, tables) = (
                 stage.loaded.rows.iter().map(Vec::len),
                 stage.loaded.rows.iter().filter(|it| !it.is_empty()),

@@ -6,7 +6,7 @@ use eventpact_model::database::ColumnType;
 use eventpact_model::database::lineage::Names;
 use eventpact_model::plan::types::is_number;
 use eventpact_model::plan::{
-    Expr, ExprKind, Function, Mapping, Operator, RelationId, Subquery, Value,
+    Expr, ExprKind, Function, Mapping, Operator, Relation, RelationId, Subquery, Value,
 };
 use eventpact_model::schema::{Contract, Field, Shape, Type};
 
@@ -52,11 +52,22 @@ pub fn of(expr: &Expr, mapping: &Mapping, names: &Names) -> Term {
                     .filter_map(|it| identity(mapping, names, it))
                     .map(Term::Column),
             );
-            Term::UNKNOWN.into()
+            return opaque(&query.take.to_string(), operands);
+        }
+        ExprKind::Aggregate { function, distinct, .. } => {
+            return opaque(&format!("{function} {distinct}"), operands);
+        }
+        ExprKind::Routine(routine, _) => {
+            return opaque(&format!("{} {:?}", routine.name, routine.code), operands);
         }
         _ => Term::UNKNOWN.into(),
     };
     Term::call(&name, operands)
+}
+
+/// What only the database can compute. The label tells two of these apart.
+fn opaque(label: &str, operands: Vec<Term>) -> Term {
+    Term::call(Term::UNKNOWN, operands.into_iter().chain([Term::call(&format!("#{label}"), [])]))
 }
 
 /// An expression that helps to fill a field.
@@ -67,11 +78,14 @@ pub struct Filler<'a> {
     pub expr: &'a Expr,
     /// The field whose value it is, if it is one.
     pub field: Option<&'a Field>,
+    /// Its aggregates are over the rows of one entry of a grouped map.
+    pub is_grouped: bool,
 }
 
 pub fn fillers<'a>(mapping: &'a Mapping, contract: &'a Contract) -> Vec<Filler<'a>> {
     let (mut found, mut pending) =
         (Vec::new(), vec![(&mapping.query.value, String::new(), RelationId::ROOT)]);
+    let mut grouped = Vec::new();
     while let Some((value, path, scope)) = pending.pop() {
         let steps = contract.follow(&path).unwrap_or_default();
         let field = steps.last().and_then(|(holder, name, _)| contract.types[*holder].field(name));
@@ -79,9 +93,11 @@ pub fn fillers<'a>(mapping: &'a Mapping, contract: &'a Contract) -> Vec<Filler<'
             value.rows().unwrap_or(scope),
             field.filter(|_| matches!(value, Value::Scalar { .. })),
         );
+        grouped.extend(matches!(value, Value::Groups { .. }).then_some(scope));
         let mut exprs = Vec::from_iter(value.exprs().into_iter().map(|expr| (expr, scope, field)));
         while let Some((expr, scope, field)) = exprs.pop() {
-            found.push(Filler { path: path.clone(), scope, expr, field });
+            let is_grouped = grouped.contains(&scope);
+            found.push(Filler { path: path.clone(), scope, expr, field, is_grouped });
             exprs.extend(
                 subqueries(expr)
                     .into_iter()
@@ -98,6 +114,17 @@ pub fn fillers<'a>(mapping: &'a Mapping, contract: &'a Contract) -> Vec<Filler<'
         }
     }
     found
+}
+
+/// The conditions of a relation, and the values of their subqueries, each with its scope.
+pub fn conditions(relation: &Relation) -> Vec<(RelationId, &Expr)> {
+    let own = relation.conditions.iter().map(|it| (relation.scope, it));
+    let inner =
+        relation.conditions.iter().flat_map(Expr::parts).filter_map(|part| match &part.kind {
+            ExprKind::Subquery(query) => Some((query.rows, query.value.as_ref()?)),
+            _ => None,
+        });
+    own.chain(inner).collect()
 }
 
 /// The outermost ones.

@@ -1,14 +1,16 @@
 //! What the rows of a trial should cover: the columns, joins and conditions of both mappings and of the migration.
 
-use super::{Trial, terms};
-use crate::rows::{Goal, Schema, Slot, Wishes, literals};
+use super::{Trial, documents, functions, terms, totals};
+use crate::rows::{Crowd, Goal, Schema, Slot, Wishes, literals};
 use eventpact_mapping::ddl::trace::{Role, Step, Term};
 use eventpact_model::database::lineage::{ColumnId, Names};
+use eventpact_model::plan::Expr;
 use eventpact_project::Side;
 
 /// A condition with more tests than this does not get every combination of them.
 const COMBINED: usize = 4;
 const MOST_LOOSE: usize = 60;
+const MOST_CROWDS: usize = 60;
 
 struct Builder<'a> {
     trial: &'a Trial<'a>,
@@ -52,7 +54,9 @@ pub fn of(trial: &Trial, schema: &mut Schema) -> Wishes {
     }
     builder.mapping(trial.question.old, &trace.base, true);
     builder.mapping(trial.question.new, &trace.end, false);
+    builder.wishes.loose.extend(functions::literals(trial.question));
     builder.wishes.loose.truncate(MOST_LOOSE);
+    builder.wishes.crowds.truncate(MOST_CROWDS);
     builder.wishes
 }
 
@@ -150,6 +154,40 @@ impl Builder<'_> {
         }
     }
 
+    /// In `a > 3 and b = 'x'`, a row with `a = 3` tells something only if its `b` lets `a` decide.
+    fn bounds(&mut self, term: &Term) {
+        let tests = term.atoms();
+        for (place, test) in tests.iter().enumerate().filter(|_| tests.len() > 1) {
+            let ("<" | "<=" | ">" | ">=" | "between", [value, bounds @ ..]) =
+                (test.name(), test.operands())
+            else {
+                continue;
+            };
+            let others = || {
+                tests
+                    .iter()
+                    .enumerate()
+                    .filter(|(own, _)| *own != place)
+                    .map(|(_, it)| (*it).clone())
+            };
+            let choices = if tests.len() <= COMBINED {
+                (0..1 << (tests.len() - 1)).collect()
+            } else {
+                vec![0, u64::MAX]
+            };
+            for (bound, bits) in
+                bounds.iter().flat_map(|it| choices.iter().map(move |bits| (it, bits)))
+            {
+                let sides = others()
+                    .enumerate()
+                    .map(|(bit, it)| if bits >> (bit % 64) & 1 == 1 { it } else { it.negated() });
+                let on_bound = Term::call("=", [value.clone(), bound.clone()]);
+                self.goal(Term::call("and", sides.chain([on_bound])), Vec::new());
+            }
+        }
+        tests.iter().flat_map(|it| it.bare().operands()).for_each(|it| self.bounds(it));
+    }
+
     fn step(&mut self, step: &Step, is_decisive: bool) {
         let clauses = step
             .facts
@@ -184,6 +222,33 @@ impl Builder<'_> {
         }
     }
 
+    fn crowd(&mut self, crowd: Crowd) {
+        if !self.wishes.crowds.contains(&crowd) {
+            self.wishes.crowds.push(crowd);
+        }
+    }
+
+    /// Parents whose children's totals lie around each bound that the mapping tests.
+    fn totals(&mut self, side: Side, names: &Names) {
+        let mapping = side.mapping;
+        let fillers =
+            terms::fillers(mapping, &side.entry.contract).into_iter().map(|it| (it.scope, it.expr));
+        let term = |expr: &Expr| terms::of(expr, mapping, names);
+        for (scope, expr) in
+            mapping.query.relations.iter().flat_map(terms::conditions).chain(fillers)
+        {
+            let thresholds = totals::thresholds(expr).into_iter();
+            for (rows, count, goal) in thresholds.flat_map(|it| totals::crowds(it, scope, &term)) {
+                let link = mapping.query[rows].linked_columns().into_iter().next();
+                let column = link.and_then(|(_, own)| super::early::identity(mapping, names, &own));
+                if let Some(slot) = column.and_then(|it| self.stand_in(it)) {
+                    let goal = goal.map(|it| self.bind(&it));
+                    self.crowd(Crowd { slot, count, goal });
+                }
+            }
+        }
+    }
+
     fn mapping(&mut self, side: Side, names: &Names, is_old: bool) {
         let (mapping, contract) = (side.mapping, &side.entry.contract);
         for relation in &mapping.query.relations {
@@ -194,9 +259,19 @@ impl Builder<'_> {
             if let Some((outer, inner)) =
                 pairs.iter().map(|(a, b)| own(a).zip(own(b))).collect::<Option<(Vec<_>, Vec<_>)>>()
             {
-                self.wishes
-                    .crowds
-                    .extend(relation.limit.as_ref().map(|it| (inner[0], it.count as usize + 2)));
+                if totals::hides_rows(mapping, relation)
+                    || relation.multiplies
+                        && totals::hides_rows(mapping, &mapping.query[relation.scope])
+                {
+                    self.wishes.solitary.insert(inner[0]);
+                }
+                if let Some(limit) = &relation.limit {
+                    self.crowd(Crowd {
+                        slot: inner[0],
+                        count: limit.count as usize + 2,
+                        goal: None,
+                    });
+                }
                 self.schema.link(inner, outer);
             }
             let conditions = Vec::from_iter(
@@ -214,10 +289,18 @@ impl Builder<'_> {
             self.condition(&Term::call("and", conditions.clone()), crossed);
             self.wishes.usual.extend(conditions.into_iter().filter(|_| is_old));
         }
+        self.totals(side, names);
+        for (whole, samples) in documents::samples(&mapping.query.value, contract) {
+            let whole = self.bind(&terms::of(whole, mapping, names));
+            self.wishes.documents.push((whole, samples));
+        }
         for filler in terms::fillers(mapping, contract) {
             let term = self.bind(&terms::of(filler.expr, mapping, names));
             if filler.expr.ty == eventpact_model::database::ColumnType::Bool {
                 self.condition(&term, Vec::new());
+            }
+            if super::coverage::is_in_doubt(self.trial.question, &filler.path) {
+                self.bounds(&term);
             }
             let constraints = filler
                 .field

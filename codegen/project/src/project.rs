@@ -47,13 +47,24 @@ impl Project {
         self.model.entries.iter().filter(|entry| entry.contract.status != Status::Retired).collect()
     }
 
+    /// What these scripts leave, with the functions that the project declares.
+    #[cfg(feature = "sql")]
+    pub fn replay(
+        &self,
+        scripts: &[eventpact_mapping::ddl::Script],
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Database> {
+        let settings = self.model.settings.database.as_ref()?;
+        let mut database = eventpact_mapping::ddl::replay(settings.dialect, scripts);
+        eventpact_mapping::ddl::declare(&mut database, &settings.functions, diagnostics);
+        Some(database)
+    }
+
     #[cfg(feature = "sql")]
     fn with_tables(self, files: &dyn Files, diagnostics: &mut Diagnostics) -> Self {
         let settings = self.model.settings.database.as_ref();
         let scripts = settings.and_then(|settings| crate::ddl::read(files, settings, diagnostics));
-        let database = settings
-            .zip(scripts.as_ref())
-            .map(|(it, scripts)| eventpact_mapping::ddl::replay(it.dialect, scripts));
+        let database = scripts.as_ref().and_then(|scripts| self.replay(scripts, diagnostics));
         let plan = eventpact_mapping::build(&self.model, database.as_ref(), diagnostics);
         Self { database, plan, scripts: scripts.unwrap_or_default(), ..self }
     }

@@ -5,6 +5,7 @@ mod connecting;
 mod drain;
 mod epochs;
 mod evolution;
+mod forms;
 mod inserts;
 mod install;
 mod managed;

@@ -96,11 +96,11 @@ impl Replay {
     fn alter(&mut self, mut cursor: Cursor) -> Outcome {
         let how = modifiers(&mut cursor);
         let mysql = cursor.dialect.is_mysql();
-        match cursor.eat_any("TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|FUNCTION") {
+        match cursor.eat_any("TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|FUNCTION|ROUTINE") {
             Some("TABLE") => self.alter_table(cursor),
             Some("VIEW") if mysql => self.create_view(cursor, how),
             Some(_) if mysql => Ok(()),
-            Some("FUNCTION") => self.alter_function(cursor).or(Ok(())),
+            Some("FUNCTION" | "ROUTINE") => self.alter_function(cursor).or(Ok(())),
             Some("INDEX") => self.alter_index(cursor),
             Some("TYPE" | "DOMAIN") => self.alter_type(cursor),
             Some("SCHEMA") => self.alter_schema(cursor),
@@ -114,13 +114,13 @@ impl Replay {
     fn drop(&mut self, mut cursor: Cursor) -> Outcome {
         let how = modifiers(&mut cursor);
         match cursor.eat_any(
-            "TABLES|TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|DATABASE|EXTENSION|OWNED|FUNCTION",
+            "TABLES|TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|DATABASE|EXTENSION|OWNED|FUNCTION|ROUTINE",
         ) {
             Some("INDEX") => self.drop_index(cursor),
             Some("TYPE" | "DOMAIN") => self.drop_types(cursor),
             Some("DATABASE") if !cursor.dialect.is_mysql() => Ok(()),
             Some("SCHEMA" | "DATABASE") => self.drop_schemas(cursor),
-            Some("FUNCTION") => self.drop_functions(cursor).or(Ok(())),
+            Some("FUNCTION" | "ROUTINE") => self.drop_functions(cursor).or(Ok(())),
             Some("EXTENSION") => {
                 self.extensions.retain(|own| !cursor.mentioned().contains(&own.name));
                 self.drop_extensions(cursor);

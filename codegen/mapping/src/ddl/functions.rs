@@ -7,8 +7,13 @@ use super::read::cursor::{Cursor, Outcome};
 use super::read::split::Splitter;
 use super::read::{tokens, types};
 use eventpact_model::database::history::mentions;
-use eventpact_model::database::{Dialect, Function, TableName};
-use eventpact_model::diagnostic::Span;
+use eventpact_model::database::{Database, Dialect, Function, TableName};
+use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Span};
+use eventpact_model::format::digest;
+use eventpact_model::syntax::Text;
+
+/// Starts the code of a declared function that procedural code defines.
+pub const UNSEEN: &str = "procedural";
 
 pub struct Definition {
     name: TableName,
@@ -30,6 +35,31 @@ pub fn signature(text: &str, origin: Span) -> Option<Function> {
     replay.create_function(Cursor { tokens: &tokens, dialect }).ok()?;
     let function = replay.finished_functions().pop()?;
     Some(Function { is_immutable: true, code: String::new(), origin, ..function })
+}
+
+/// Adds the functions of `database.functions`. One that the DDL has too is left as the DDL defines it.
+pub fn declare(database: &mut Database, signatures: &[Text], diagnostics: &mut Diagnostics) {
+    for text in signatures {
+        let Some(mut function) =
+            signature(text, text.span.clone()).filter(|it| it.result.is_some())
+        else {
+            let message = format!("`{}` is not the signature of a plain function", text.value);
+            let help = "write it as `slug(text) returns text`, and in quotes if it has a comma";
+            diagnostics.push(Diagnostic::error("invalid-value", message).at(&text.span).help(help));
+            continue;
+        };
+        // Procedural code may make or replace it, and all that is known of that code is when it changes.
+        let code = database.procedural.iter().map(|it| &*it.code);
+        let code = String::from_iter(
+            code.filter(|code| mentions(code, "function") && mentions(code, &function.name.name)),
+        );
+        function.code = if code.is_empty() { code } else { format!("{UNSEEN} {}", digest(&code)) };
+        let is_it =
+            |own: &Function| own.name == function.name && own.parameters == function.parameters;
+        if !database.functions.iter().any(is_it) {
+            database.functions.push(function);
+        }
+    }
 }
 
 impl Replay {

@@ -19,7 +19,7 @@ mod uncertain;
 mod user_types;
 mod views;
 
-pub use functions::signature;
+pub use functions::{UNSEEN, declare, signature};
 pub use script::{Script, Tool};
 
 use catalog::{Catalog, Id, TEMPORARY};

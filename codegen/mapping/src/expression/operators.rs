@@ -243,7 +243,11 @@ pub fn binary(
             match unify(vec![number(left, &needs)?, number(right, &needs)?], dialect)? {
                 (values, ty @ ColumnType::Integer { .. }) => (pair(values), ty),
                 (values, _) => {
-                    return Err(mismatch(&format!("{needs} needs integers"), &values[0], "cast it"));
+                    return Err(mismatch(
+                        &format!("{needs} needs integers"),
+                        &values[0],
+                        "cast it",
+                    ));
                 }
             }
         }

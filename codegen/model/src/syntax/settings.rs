@@ -66,6 +66,8 @@ pub struct DatabaseSettings {
     pub ddl: Vec<Text>,
     /// With one, `ddl` is the snapshot alone.
     pub migrate: Option<MigrateSettings>,
+    /// The signatures of immutable functions that the DDL does not show.
+    pub functions: Vec<Text>,
     pub tables: Vec<TableFigures>,
     pub cleanup: Cleanup,
     /// The most rows that a commit on PostgreSQL follows one join to.
@@ -315,6 +317,12 @@ fn database(span: &Span, node: &Node, diagnostics: &mut Diagnostics) -> Option<D
         );
     }
     let ddl = keys.texts("ddl", diagnostics).unwrap_or_default();
+    let functions = keys.texts("functions", diagnostics).unwrap_or_default();
+    if let Some(first) = functions.first().filter(|_| dialect != Postgres) {
+        let message = "only on PostgreSQL can a mapping call the database's functions";
+        let error = Diagnostic::error("conflicting-settings", message).at(&first.span);
+        diagnostics.push(error.help("compute the value in a stored generated column"));
+    }
     let migrate = match keys.get("migrate") {
         Some(node) if node.scalar().is_some() => {
             let help = "write `command: ...` below it, and `migrations: [FOLDER]` so that the gate sees when they change";
@@ -328,6 +336,7 @@ fn database(span: &Span, node: &Node, diagnostics: &mut Diagnostics) -> Option<D
         dialect,
         migrate: migrate.and_then(|keys| MigrateSettings::read(&keys, dialect, &ddl, diagnostics)),
         ddl,
+        functions,
         tables,
         cleanup: cleanup.map_or(Cleanup::Keep, |cleanup| cleanup.value),
         max_fan_out: max_fan_out.unwrap_or(1000),

@@ -7,8 +7,9 @@ use eventpact_check::mapping::{Assessment, Outcome};
 use eventpact_mapping::ddl::Script;
 use eventpact_mapping::ddl::trace::{Change, Trace};
 use eventpact_model::database::Database;
-use eventpact_model::plan::Mapping;
 use eventpact_model::plan::types::converts_exactly;
+use eventpact_model::plan::{ExprKind, Mapping, Routine};
+use std::cell::OnceCell;
 
 const ADD_COMMAND: &str =
     "add `database.migrate` in a change of its own, so that the migrations can be run";
@@ -17,22 +18,28 @@ pub(super) struct Migration {
     pub change: Change,
     /// `None` if there is no new migration.
     pub trace: Option<Trace>,
+    /// What the base's DDL and the new migrations leave. It is worked out only for a mapping that calls a function.
+    migrated: OnceCell<Option<Database>>,
 }
 
 impl Migration {
     pub fn between(base: &Project, branch: &Project, commands: Option<&Commands>) -> Self {
         if let Some(commands) = commands.filter(|it| it.base.is_some()) {
             let trace = |new| Trace::of_commands(commands.dialect, &base.scripts, None, Some(new));
-            return Self { change: Change::default(), trace: commands.new_step().map(trace) };
+            return Self::new(Change::default(), commands.new_step().map(trace));
         }
         let pair = base.database.as_ref().zip(branch.database.as_ref());
         let Some((tables, _)) = pair.filter(|(old, new)| old.dialect == new.dialect) else {
-            return Self { change: Change::default(), trace: None };
+            return Self::new(Change::default(), None);
         };
         let change = Change::between(&base.scripts, tables, &branch.scripts);
         let trace = (!change.new.is_empty())
             .then(|| Trace::new(tables.dialect, &base.scripts, &change.new, None));
-        Self { change, trace }
+        Self::new(change, trace)
+    }
+
+    fn new(change: Change, trace: Option<Trace>) -> Self {
+        Self { change, trace, migrated: OnceCell::new() }
     }
 
     /// The outcome, where it is known without a database. `None` also if nothing is in doubt.
@@ -71,6 +78,14 @@ impl Migration {
             );
             return Some(Outcome::not_rehearsed(why, ADD_COMMAND));
         }
+        let is_published = assessment.entries()[0].is_published();
+        if let Some(routine) = self.unmigrated(new, base, branch).filter(|_| is_published) {
+            let why = format!(
+                "the function `{}` is defined otherwise than the base and the new migrations leave it",
+                routine.name
+            );
+            return Some(Outcome::not_rehearsed(why, self.remedy()));
+        }
         let (tables, now) = base
             .database
             .as_ref()
@@ -81,13 +96,39 @@ impl Migration {
         }
         let column = self.lacking(new, tables)?;
         let file = self.change.rewritten.as_ref().map_or("the DDL", |script| &script.name);
-        let by_hand = "leave what is merged as it is, and add the change as a migration: list a folder for those after the dump in `database.ddl`";
         Some(Outcome::not_rehearsed(
             format!(
                 "{file} changes `{column}`, and no new migration says what becomes of its values"
             ),
-            if self.snapshot().is_some() { ADD_COMMAND } else { by_hand },
+            self.remedy(),
         ))
+    }
+
+    /// For a change that no new migration makes.
+    fn remedy(&self) -> &'static str {
+        let by_hand = "leave what is merged as it is, and add the change as a migration: list a folder for those after the dump in `database.ddl`";
+        if self.snapshot().is_some() { ADD_COMMAND } else { by_hand }
+    }
+
+    /// A function of the mapping for which a rehearsal would run other code than the branch has.
+    fn unmigrated<'m>(
+        &self,
+        mapping: &'m Mapping,
+        base: &Project,
+        branch: &Project,
+    ) -> Option<&'m Routine> {
+        if self.change.rewritten.is_none() && self.change.new.is_empty() {
+            return None;
+        }
+        let replay = || {
+            branch.replay(&[&base.scripts[..], &self.change.new].concat(), &mut Default::default())
+        };
+        mapping.query.exprs().into_iter().find_map(|expr| {
+            let ExprKind::Routine(routine, _) = &expr.kind else { return None };
+            routine.name.schema.as_ref()?;
+            let migrated = self.migrated.get_or_init(replay).as_ref()?;
+            eventpact_mapping::definitions(migrated, routine).is_none().then_some(&**routine)
+        })
     }
 
     /// The snapshot, if it has changed and no command says how.

@@ -151,6 +151,9 @@ pub trait Operations: Send + Sync {
     /// Whether a search by these columns can use an index.
     async fn has_index(&self, table: Table<'_>, columns: &[String]) -> Result<bool>;
 
+    /// The statement that would make a view as it is now. `None` if this user sees no such view.
+    async fn view(&self, view: Table<'_>) -> Result<Option<String>>;
+
     /// `None` if there is no such table. It reads no row, except on SQLite.
     async fn statistics(&self, table: Table<'_>) -> Result<Option<Statistics>>;
 

@@ -38,7 +38,8 @@ fn nested(rows: &Rows, more: Value) -> Value {
 
 impl Grammar {
     fn scalar(&mut self, scope: &[Named], depth: u8) -> Field {
-        let kind = self.pick(["int", "dec", "text", "text", "bool", "time", "date", "list"]).unwrap();
+        let kind =
+            self.pick(["int", "dec", "text", "text", "bool", "time", "date", "list"]).unwrap();
         let sql = self.expr(kind, scope, depth);
         let (ty, sql) = match kind {
             "int" => ("int64", sql),
@@ -49,12 +50,22 @@ impl Grammar {
             other => (other, sql),
         };
         let as_text = if kind == "dec" { "::text" } else { "" };
-        Field { ty: format!("optional<{ty}>"), source: for_mapping(&sql).into(), sql: sql + as_text }
+        Field {
+            ty: format!("optional<{ty}>"),
+            source: for_mapping(&sql).into(),
+            sql: sql + as_text,
+        }
     }
 
     fn document(&mut self, scope: &[Named]) -> Field {
-        let (key, ty) =
-            self.pick([("tags", "list<string>"), ("dims", "map<int64>"), ("dims", "Dims"), ("items", "list<Item>")]).unwrap();
+        let (key, ty) = self
+            .pick([
+                ("tags", "list<string>"),
+                ("dims", "map<int64>"),
+                ("dims", "Dims"),
+                ("items", "list<Item>"),
+            ])
+            .unwrap();
         let sql = format!("{} -> '{key}'", self.expr("json", scope, 1));
         Field { ty: format!("optional<{ty}>"), source: for_mapping(&sql).into(), sql }
     }
@@ -94,17 +105,25 @@ impl Grammar {
                 (
                     "optional<int64>".into(),
                     json!({"value": for_mapping(&format!("max({value}) + count(*)")), "order_by": order_by, "limit": limit}),
-                    format!("(select max(v) + count(*) from (select {value} as v {}) own)", first(limit)),
+                    format!(
+                        "(select max(v) + count(*) from (select {value} as v {}) own)",
+                        first(limit)
+                    ),
                 )
             }
             _ => {
-                let key = format!("coalesce({} || '', 'none')", self.column("int text", &rows.own()).unwrap());
+                let key = format!(
+                    "coalesce({} || '', 'none')",
+                    self.column("int text", &rows.own()).unwrap()
+                );
                 let value = format!("count(*) + max({})", self.expr("int", &rows.own(), 1));
                 let groups = format!("select {key} as k, {value} as v {from} group by 1");
                 (
                     "map<optional<int64>>".into(),
                     json!({"key": key, "value": for_mapping(&value)}),
-                    format!("(select coalesce(jsonb_object_agg(k, v), '{{}}') from ({groups}) own)"),
+                    format!(
+                        "(select coalesce(jsonb_object_agg(k, v), '{{}}') from ({groups}) own)"
+                    ),
                 )
             }
         };
@@ -112,7 +131,9 @@ impl Grammar {
     }
 
     pub fn contract(&mut self, name: &str, capture: &str) -> Contract {
-        let table = self.pick(["author", "post", "post", "reply", "shown_post", "card", "rated_reply"]).unwrap();
+        let table = self
+            .pick(["author", "post", "post", "reply", "shown_post", "card", "rated_reply"])
+            .unwrap();
         let (mut scope, mut all) = (vec![(table.to_owned(), table)], Vec::<Join>::new());
         for _ in 0..self.random.u8(..3) {
             let join = self.lookup(&scope, all.iter().any(|join| join.optional));
@@ -133,7 +154,10 @@ impl Grammar {
             source["where"] = for_mapping(&filter).into();
         }
         let yaml = json!({"contract": name, "owner": "catalog", "topic": name, "key": ["id"], "types": types, "fields": fields, "source": source});
-        let query = format!("select {table}.id, jsonb_build_object({built}) from {table}{} where {filter}", joins(&all));
+        let query = format!(
+            "select {table}.id, jsonb_build_object({built}) from {table}{} where {filter}",
+            joins(&all)
+        );
         Contract { yaml: format!("{yaml:#}"), query: without_marks(&query) }
     }
 }

@@ -67,7 +67,13 @@ impl Rows {
 
     pub fn sql(&self) -> String {
         let filter = self.filter.as_ref().map_or(String::new(), |it| format!(" and {it}"));
-        format!("from {} {}{} where {}{filter}", self.first.1, self.first.0, joins(&self.joins), self.link)
+        format!(
+            "from {} {}{} where {}{filter}",
+            self.first.1,
+            self.first.0,
+            joins(&self.joins),
+            self.link
+        )
     }
 }
 
@@ -86,9 +92,15 @@ pub struct Grammar {
 
 impl Grammar {
     pub fn new(seed: u64, text: &str, is_postgres: bool) -> Self {
-        let lines = text.lines().filter(|line| !line.starts_with('#') && (is_postgres || !line.starts_with('!')));
+        let lines = text
+            .lines()
+            .filter(|line| !line.starts_with('#') && (is_postgres || !line.starts_with('!')));
         let forms = lines.map(|line| line.trim_start_matches('!').split_once(" | ").unwrap());
-        Self { random: Rng::with_seed(seed), forms: forms.map(|(a, b)| (a.into(), b.into())).collect(), aliases: 0 }
+        Self {
+            random: Rng::with_seed(seed),
+            forms: forms.map(|(a, b)| (a.into(), b.into())).collect(),
+            aliases: 0,
+        }
     }
 
     pub fn pick<T>(&mut self, all: impl IntoIterator<Item = T>) -> Option<T> {
@@ -104,7 +116,9 @@ impl Grammar {
         self.pick(scope.iter().flat_map(|(alias, table)| {
             let (_, columns) = COLUMNS.iter().find(|(own, _)| own == table).unwrap();
             let columns = columns.split(' ').filter_map(|column| column.split_once(':'));
-            columns.filter(|(ty, _)| types.contains(ty)).map(move |(_, name)| format!("{alias}.{name}"))
+            columns
+                .filter(|(ty, _)| types.contains(ty))
+                .map(move |(_, name)| format!("{alias}.{name}"))
         }))
     }
 
@@ -114,7 +128,8 @@ impl Grammar {
             let (_, constants) = CONSTANTS.iter().find(|(own, _)| *own == ty).unwrap();
             return column.unwrap_or_else(|| self.pick(constants.iter()).unwrap().to_string());
         }
-        let form = Vec::from_iter(self.forms.iter().filter(|(own, _)| own == ty).map(|it| it.1.clone()));
+        let form =
+            Vec::from_iter(self.forms.iter().filter(|(own, _)| own == ty).map(|it| it.1.clone()));
         let form = self.pick(form).unwrap();
         let rows = match form.contains("@rows").then(|| self.rows(scope, depth - 1)) {
             Some(None) => return self.expr(ty, scope, depth - 1),
@@ -126,14 +141,21 @@ impl Grammar {
         let (mut sql, mut rest) = (String::new(), form.as_str());
         while let Some((before, after)) = rest.split_once('@') {
             let hole;
-            (hole, rest) = after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
+            (hole, rest) =
+                after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
             sql += before;
             sql += &match (hole, &rows) {
                 ("", _) => "@".into(),
                 ("rows", Some(rows)) => rows.sql(),
                 ("order", Some(rows)) => self.order(rows).join(", ").replace(", {{", "{{, "),
-                _ if hole.starts_with(char::is_uppercase) => self.expr(&hole.to_lowercase(), &own, depth - 1),
-                _ => self.expr(hole, if form.len() - after.len() < start { scope } else { &both }, depth - 1),
+                _ if hole.starts_with(char::is_uppercase) => {
+                    self.expr(&hole.to_lowercase(), &own, depth - 1)
+                }
+                _ => self.expr(
+                    hole,
+                    if form.len() - after.len() < start { scope } else { &both },
+                    depth - 1,
+                ),
             };
         }
         sql + rest
@@ -151,16 +173,25 @@ impl Grammar {
     }
 
     pub fn lookup(&mut self, scope: &[Named], has_optional: bool) -> Option<Join> {
-        let all = scope.iter().flat_map(|named| LOOKUPS.iter().filter(|it| it.0 == named.1).map(move |it| (named, it)));
+        let all = scope.iter().flat_map(|named| {
+            LOOKUPS.iter().filter(|it| it.0 == named.1).map(move |it| (named, it))
+        });
         let ((parent, _), (_, column, table)) = self.pick(all)?;
         let named = self.name(table);
         // In a mapping, a join that starts from an optional one is optional too.
         let optional = has_optional || self.random.bool();
-        Some(Join { on: format!("{}.id = {parent}.{column}", named.0), named, optional, many: false })
+        Some(Join {
+            on: format!("{}.id = {parent}.{column}", named.0),
+            named,
+            optional,
+            many: false,
+        })
     }
 
     fn child(&mut self, scope: &[Named]) -> Option<(Named, String)> {
-        let all = scope.iter().flat_map(|named| CHILDREN.iter().filter(|it| it.0 == named.1).map(move |it| (named, it)));
+        let all = scope.iter().flat_map(|named| {
+            CHILDREN.iter().filter(|it| it.0 == named.1).map(move |it| (named, it))
+        });
         let ((parent, _), (_, table, column)) = self.pick(all)?;
         let named = self.name(table);
         let link = format!("{}.{column} = {parent}.id", named.0);
@@ -172,7 +203,12 @@ impl Grammar {
         let mut rows = Rows { first, link, joins: Vec::new(), filter: None };
         let join = match self.random.u8(..5) {
             0 => self.lookup(&rows.own(), false),
-            1 => self.child(&rows.own()).map(|(named, on)| Join { named, on, optional: false, many: true }),
+            1 => self.child(&rows.own()).map(|(named, on)| Join {
+                named,
+                on,
+                optional: false,
+                many: true,
+            }),
             _ => None,
         };
         rows.joins.extend(join);

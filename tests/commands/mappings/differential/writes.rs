@@ -20,7 +20,14 @@ pub fn columns(table: usize) -> Vec<(&'static str, &'static str)> {
 }
 
 fn value(kind: &str, random: &mut Rng) -> String {
-    let mut day = || format!("{}-{:02}-{}", random.choice([2000, 2023, 2024]).unwrap(), random.choice([1, 3, 12]).unwrap(), random.u8(29..=31));
+    let mut day = || {
+        format!(
+            "{}-{:02}-{}",
+            random.choice([2000, 2023, 2024]).unwrap(),
+            random.choice([1, 3, 12]).unwrap(),
+            random.u8(29..=31)
+        )
+    };
     let day = day();
     match kind.trim_end_matches('?') {
         _ if kind.ends_with('?') && random.u8(..4) == 0 => "NULL".into(),
@@ -29,7 +36,11 @@ fn value(kind: &str, random: &mut Rng) -> String {
         "dec" => format!("{}.{:02}", random.i8(-9..99), random.u8(..100)),
         "bool" => (random.u8(..4) == 0).to_string(),
         "date" => format!("'{day}'"),
-        "time" => format!("'{day} {:02}:30:07{}'", random.u8(..24), random.choice(["", ".25", ".000125"]).unwrap()),
+        "time" => format!(
+            "'{day} {:02}:30:07{}'",
+            random.u8(..24),
+            random.choice(["", ".25", ".000125"]).unwrap()
+        ),
         "json" => {
             let tags = &["a", "b c", "é"][..random.usize(..4)];
             let items = [json!({"k": "x", "q": random.u8(1..4)}), json!({"k": "y", "q": null})];
@@ -54,13 +65,18 @@ pub fn first_rows(random: &mut Rng) -> String {
 /// An insert may find its id taken.
 pub fn statement(random: &mut Rng) -> String {
     let table = random.usize(..TABLES.len());
-    let ((name, highest, _), (column, kind)) = (TABLES[table], random.choice(columns(table)).unwrap());
+    let ((name, highest, _), (column, kind)) =
+        (TABLES[table], random.choice(columns(table)).unwrap());
     let id = random.u32(1..=highest);
     match random.u8(..8) {
         0 => format!("DELETE FROM {name} WHERE id = {id};"),
         1 => insert(table, 1, random),
         2 => format!("DELETE FROM {name} WHERE id = {id}; {}", insert(table, id, random)),
-        3 => format!("UPDATE {name} SET {column} = {} WHERE id % 3 = {};", value(kind, random), id % 3),
+        3 => format!(
+            "UPDATE {name} SET {column} = {} WHERE id % 3 = {};",
+            value(kind, random),
+            id % 3
+        ),
         _ => format!("UPDATE {name} SET {column} = {} WHERE id = {id};", value(kind, random)),
     }
 }

@@ -4,7 +4,7 @@ mod changes;
 mod gate;
 mod rows;
 mod shapes;
-mod site;
+pub mod site;
 mod workload;
 
 use crate::stress::store::Database;

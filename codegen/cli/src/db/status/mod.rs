@@ -2,6 +2,7 @@
 
 mod indexes;
 mod text;
+mod views;
 
 use super::losses::{self, Threatened};
 use super::session::Session;
@@ -109,6 +110,7 @@ pub async fn run(
     status.slots = session.slots().await?;
     status.missing_indexes = indexes::missing(project, session).await?;
     status.problems = text::problems(&status);
+    status.problems.extend(views::problems(project, session).await?);
     format.print(text::report(&status), serde_json::to_value(&status)?)?;
     if arguments.check && !status.problems.is_empty() { Err(Failure::Findings) } else { Ok(()) }
 }

@@ -134,7 +134,7 @@ BEGIN
     UNION ALL
     SELECT concat_ws(' ', 'trigger', g.oid, g.xmin) FROM pg_trigger g
     WHERE g.tgrelid = m.relid AND g.tgfoid = to_regproc('@schema@.' || l.watcher) OFFSET 0
-  ) f (fact);
+  ) f (fact);@function_facts@
 END $$;
 
 -- Whether keys may have gone stale since these facts held. A new label, or a new partition that is empty, changes no event.
@@ -162,7 +162,7 @@ BEGIN
   facts := ARRAY(SELECT f.fact FROM @schema@.facts(links) f ORDER BY f.fact COLLATE "C");
   fault := coalesce(
     (SELECT l.fault FROM unnest(links) l WHERE l.fault IS NOT NULL LIMIT 1), CASE WHEN facts = was.failed_facts THEN was.fault END
-  );
+  );@function_fault@
   named := links = ARRAY(SELECT l FROM @schema@.links l WHERE l.contract = name ORDER BY l.placeholder);
   current := fault IS NULL AND named AND facts = was.facts AND NOT @schema@.is_restored();
 END $$;

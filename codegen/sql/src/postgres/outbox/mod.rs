@@ -5,6 +5,7 @@
 
 mod blame;
 mod events;
+mod functions;
 mod inserts;
 mod links;
 mod marks;
@@ -163,6 +164,7 @@ impl<'a> Outbox<'a> {
         }
         let appends = appends.map(|names| format!("ARRAY[{}]", names.join(", ")));
         let mut fixed = inserts::hooks::parts(&self.pg.schema, appends.as_deref());
+        fixed.extend(functions::parts(&mapped));
         events::add_dispatch(&mapped, &versions, &mut script);
         let sources = triggers::add(&mapped, &mut script);
         let mut cleanup = array([""; 0], "text");

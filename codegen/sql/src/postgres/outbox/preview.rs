@@ -1,5 +1,6 @@
 //! A routine that gives each key's value as JSON. One row's violation does not hide the others.
 
+use super::script::Script;
 use super::{RARE_SETTINGS, TEXT_SETTINGS, VIOLATIONS};
 use crate::expression::Printer;
 use crate::postgres::encoding::Json;
@@ -40,8 +41,11 @@ pub fn script(
     let place = [("tableoid", "\"#table\""), ("ctid", "\"#row\"")];
     let rows = printer
         .rows(RelationId::ROOT, place.map(|(name, at)| format!("{} = {at}", own(name))).into());
+    let mut wrappers = Script::new(pg);
+    super::functions::add_wrappers(query, &mut wrappers);
+    let wrappers = wrappers.statements.join("\n");
     let parts = [
-        ("helpers", helpers(pg, [&*value, &key, &rows].concat())),
+        ("helpers", helpers(pg, [&*value, &key, &rows, &wrappers].concat()) + &wrappers),
         ("schema", pg.schema.clone()),
         ("text_settings", words([TEXT_SETTINGS, RARE_SETTINGS])),
         ("violations", VIOLATIONS.into()),

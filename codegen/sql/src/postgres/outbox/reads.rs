@@ -6,7 +6,6 @@ use crate::edges;
 use crate::edges::{Edge, equal_as_written};
 use crate::names::shortened;
 use crate::postgres::encoding::Json;
-use crate::postgres::operations::{Wrapper, wrappers};
 use crate::postgres::walk::Source;
 use crate::postgres::{Postgres, encoding, identifier, key};
 use crate::text::{call, clause, enclose, hang, infix, list, parenthesised, words};
@@ -78,9 +77,7 @@ pub fn row(
     script: &mut Script,
 ) {
     let (pg, entry) = (contract.pg, contract.entry);
-    for Wrapper { name, head, body } in wrappers(pg, &contract.mapping.query) {
-        script.procedure("Calls a function that a mapping uses.", &name, &head, &body);
-    }
+    super::functions::add_wrappers(&contract.mapping.query, script);
     let encoding = encoding::of(entry.contract.format, pg, &entry.wire.types);
     let (walk, state) = (contract.walk(&*encoding), &entry.wire.state);
     let source = Source::Mapped(&contract.mapping.query.value);

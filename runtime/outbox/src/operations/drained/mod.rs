@@ -226,6 +226,22 @@ impl Operations for DrainedEngine {
         Ok(any_index_serves(&rows, columns, str::eq_ignore_ascii_case))
     }
 
+    async fn view(&self, view: Table<'_>) -> Result<Option<String>> {
+        let sql = self.pick(
+            "SELECT table_name FROM information_schema.views
+             WHERE table_schema = database() AND table_name = $1 AND view_definition <> ''",
+            "SELECT sql FROM sqlite_master WHERE type = 'view' AND name = $1 COLLATE NOCASE",
+        );
+        match self.texts(sql, &[view.name.into()]).await?.pop() {
+            // MySQL's catalog lacks the names that a view gives its columns.
+            Some(name) if self.is_mysql() => {
+                let show = format!("SHOW CREATE VIEW `{}`", name.replace('`', "``"));
+                Ok(Some(self.database.row(&show, &[]).await?[1].string()))
+            }
+            found => Ok(found),
+        }
+    }
+
     async fn statistics(&self, table: Table<'_>) -> Result<Option<Statistics>> {
         let row = if self.is_mysql() {
             let sql = "SELECT CAST(max(table_rows) AS SIGNED) FROM information_schema.tables

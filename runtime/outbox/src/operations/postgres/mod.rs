@@ -217,6 +217,14 @@ impl Operations for Postgres {
         Ok(any_index_serves(&rows, columns, str::eq))
     }
 
+    async fn view(&self, view: Table<'_>) -> Result<Option<String>> {
+        let sql = "SELECT format('CREATE OR REPLACE VIEW %I.%I AS %s', n.nspname, c.relname, pg_get_viewdef(c.oid))
+            FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE c.relkind = 'v' AND c.relname = $1 AND n.nspname = $2";
+        let rows = self.0.query(sql, &[view.name.into(), view.schema.into()]).await?;
+        Ok(rows.first().map(|row| row[0].string()))
+    }
+
     async fn statistics(&self, table: Table<'_>) -> Result<Option<Statistics>> {
         let named = [table.name.into(), table.schema.into()];
         let row = self.0.row(include_str!("counters.sql"), &named).await?;

@@ -14,6 +14,7 @@ mod names;
 mod operators;
 pub mod parse;
 mod patterns;
+mod printed;
 mod refused;
 mod routines;
 pub mod shape;
@@ -31,6 +32,7 @@ pub use functions::{Listed, listed};
 pub use literal::{adapt, quoted_text};
 pub use names::same_name;
 pub use operators::{binary, unify};
+pub use routines::definitions;
 pub use subquery::Entries;
 
 use super::planner::{Planner, Refusal, every, refusal};

@@ -8,6 +8,9 @@ use serde_json::Value;
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 
+/// A topic, a key, a payload and a sequence.
+pub type Message = (String, Vec<u8>, Vec<u8>, Option<i64>);
+
 pub const TABLES: &str = "
 CREATE TABLE member (id bigint NOT NULL PRIMARY KEY, name varchar(50) NOT NULL, visits bigint NOT NULL DEFAULT 0);
 CREATE TABLE activity (
@@ -112,8 +115,8 @@ impl Site {
         self.db("install").exits(0);
     }
 
-    /// Drains in small batches, and takes every message out of the outbox: its topic, key, payload and sequence.
-    pub fn messages(&mut self) -> Vec<(String, Vec<u8>, Vec<u8>, Option<i64>)> {
+    /// Drains in small batches, and takes every message out of the outbox.
+    pub fn messages(&mut self) -> Vec<Message> {
         self.drainer.drain(3).unwrap();
         let hex = |column: &str| match self.engine {
             Engine::Postgres => format!("encode({column}, 'hex')"),

@@ -187,10 +187,10 @@ fn digest_of(functions: &[&Function]) -> Option<String> {
 
 /// The definitions that a call runs. `None` if this database does not have the code that the call was planned with.
 pub fn definitions<'a>(database: &'a Database, routine: &Routine) -> Option<Vec<&'a Function>> {
-    let named = Vec::from_iter(database.functions.iter().filter(|it| it.name == routine.name));
+    let named = database.functions.iter().filter(|it| it.name == routine.name);
     // PostgreSQL and its extensions have functions that no DDL defines.
-    let mut all =
-        named.iter().map(|it| with_callees(database, it)).chain(named.is_empty().then(Vec::new));
+    let is_listed = signatures().any(|(_, line)| name_in(line) == routine.name.name);
+    let mut all = named.map(|it| with_callees(database, it)).chain(is_listed.then(Vec::new));
     all.find(|called| digest_of(called) == routine.code)
 }
 

@@ -88,6 +88,29 @@ pub fn round_trip(mut site: Site) {
     site.db("verify").exits(0);
 }
 
+/// Events of one timestamp share a key and a sequence, in whatever zone they were written.
+pub fn of_an_append_only_stream(mut site: Site) {
+    let ty = if site.engine == Engine::Mysql { "timestamp" } else { "timestamptz" };
+    let table = format!("CREATE TABLE tick (id bigint NOT NULL PRIMARY KEY, at {ty} NOT NULL);");
+    let tick = "contract: tick\nowner: catalog\ntopic: tick\nkind: delta\nscope: internal\nkey: [at]\nfields: {at: timestamp}\nsource: {table: tick}\n";
+    site.run(&table);
+    site.start_over(&table, &[("tick", tick)]);
+    site.db("install").exits(0);
+    site.db("drain").exits(0);
+    for (id, zone, hour) in [(1, "+00:00", 12), (2, "+09:00", 21)] {
+        let offset = if site.engine == Engine::Mysql { "" } else { zone };
+        match site.engine {
+            Engine::Postgres => site.run(&format!("SET TIME ZONE INTERVAL '{zone}'")),
+            Engine::Mysql => site.run(&format!("SET time_zone = '{zone}'")),
+            Engine::Sqlite => {}
+        }
+        site.run(&format!("INSERT INTO tick VALUES ({id}, '2024-01-15 {hour}:00:00{offset}')"));
+    }
+    let sent = site.messages();
+    assert_eq!([&sent[0].1, &sent[1].1], [b"2024-01-15T12:00:00Z"; 2]);
+    assert!(sent[0].3 < sent[1].3, "{sent:?}");
+}
+
 fn emit(site: &mut Site, name: &str, key: &str) {
     let sql = match site.engine {
         Engine::Postgres => format!("SELECT eventpact.emit('{name}@1', '{key}', NULL, NULL)"),

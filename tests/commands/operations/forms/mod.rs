@@ -49,6 +49,7 @@ macro_rules! on_engine {
             $(#[$needs])?
             fn a_key_can_hold_a_timestamp_and_bytes() {
                 keys::round_trip(Site::new($database, "queue"));
+                keys::of_an_append_only_stream(Site::new($database, "queue"));
             }
         }
     };

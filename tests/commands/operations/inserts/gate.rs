@@ -74,7 +74,7 @@ fn a_rehearsal_compares_row_by_row() {
     (edited("<> 'ping'", "<> 'ping' and activity.points <> 7").exits(1))
         .says("data-changed")
         .says("vanish");
-    (edited("<> 'ping'", "not in ('ping')").exits(0))
+    (edited("<> 'ping'", "not in ('ping', 'ping')").exits(0))
         .says("its events stay the same")
         .says("no event will be sent again")
         .never_says("data-changed");

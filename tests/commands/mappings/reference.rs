@@ -32,6 +32,9 @@ fn tables(dialect: &str) -> Scratch {
 /// The example, and the type and the value of a field that has it. An aggregate's line starts with its type.
 fn field(line: &str) -> (&str, String, String) {
     match line.split_once(": ").filter(|(ty, _)| !ty.contains(' ')) {
+        Some((ty, sql)) if ty.starts_with("map") => {
+            (sql, ty.into(), format!("(select {sql} from review where item_id = item.id)"))
+        }
         Some((ty, sql)) => (
             sql,
             format!("optional<{ty}>"),

@@ -129,7 +129,7 @@ impl Search<'_> {
             SubstringIndex => Values::text(length),
             Soundex => Values::text(length.map(|length| length.max(4))),
             FindInSet | Crc32 => Values::typed(&expr.ty),
-            Grouped => Values::text(None),
+            Thousands => Values::text(None),
             YearWeek | MonthsBetween | DateFormat | Strftime => {
                 arguments.iter().zip(&given).for_each(|(value, all)| self.calendar(value, all));
                 Values::typed(&expr.ty)

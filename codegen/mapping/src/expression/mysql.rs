@@ -129,7 +129,7 @@ pub fn lowered(
                 ));
             }
             let number = convert(first, &ColumnType::Decimal(None));
-            Ok(internal(Grouped, vec![number, integer(second, needs)?], TEXT))
+            Ok(internal(Thousands, vec![number, integer(second, needs)?], TEXT))
         }
         "truncate" => apply(Trunc, vec![first, second], dialect),
         "lcase" => apply(Lower, vec![first], dialect),

@@ -435,7 +435,7 @@ fn function_call(function: Function, arguments: &[Expr], sql: &[String]) -> Resu
         | FindInSet
         | Crc32
         | Soundex
-        | Grouped
+        | Thousands
         | YearWeek
         | MonthsBetween
         | DateFormat

@@ -218,7 +218,7 @@ functions! {
     FindInSet = "find_in_set" as "FindInSet": (2..=2, Internal, Strict);
     Crc32 = "crc32" as "Crc32": (1..=1, Internal, Strict);
     Soundex = "soundex" as "Soundex": (1..=1, Internal, Strict);
-    Grouped = "format" as "Grouped": (2..=2, Internal, Strict);
+    Thousands = "format" as "Thousands": (2..=2, Internal, Strict);
     YearWeek = "yearweek" as "YearWeek": (2..=2, Internal, Strict);
     MonthsBetween = "timestampdiff" as "MonthsBetween": (2..=2, Internal, Strict);
     DateFormat = "date_format" as "DateFormat": (2..=2, Internal, Strict);

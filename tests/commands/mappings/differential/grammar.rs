@@ -156,6 +156,7 @@ impl Grammar {
                 ("", _) => "@".into(),
                 ("rows", Some(rows)) => rows.sql(),
                 ("order", Some(rows)) => self.order(rows).join(", ").replace(", {{", "{{, "),
+                _ if let Some(ty) = hole.strip_prefix("Key") => self.key(ty, &own, depth - 1),
                 _ if hole.starts_with(char::is_uppercase) => {
                     self.expr(&hole.to_lowercase(), &own, depth - 1)
                 }
@@ -167,6 +168,17 @@ impl Grammar {
             };
         }
         sql + rest
+    }
+
+    /// Reads a column, since a mapping refuses to group or to order by a constant.
+    fn key(&mut self, ty: &str, rows: &[Named], depth: u8) -> String {
+        let sql = self.expr(ty, rows, depth);
+        match rows.iter().any(|(alias, _)| sql.contains(&format!("{alias}.")))
+            && !sql.contains(".kind")
+        {
+            true => sql,
+            false => format!("case when {} > 2 then {sql} end", self.column("int", rows).unwrap()),
+        }
     }
 
     /// A total order.

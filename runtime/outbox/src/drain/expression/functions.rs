@@ -140,7 +140,7 @@ impl Scope<'_> {
             FindInSet => Integer(mysql::find_in_set(args.text(0)?, args.text(1)?)),
             Crc32 => Integer(mysql::crc32(args.bytes(0)?).into()),
             Soundex => Text(mysql::soundex(args.text(0)?)),
-            Grouped => Text(mysql::grouped(args.value(0)?, args.integer(1)?)?),
+            Thousands => Text(mysql::grouped(args.value(0)?, args.integer(1)?)?),
             YearWeek => Integer(mysql::year_week(moment(0)?.date(), args.integer(1)?)?),
             MonthsBetween => Integer(mysql::months_between(moment(0)?, moment(1)?)),
             DateFormat => Text(mysql::date_format(moment(0)?, args.text(1)?)?),

@@ -54,14 +54,13 @@ fn joiners(dialect: &str, fields: &[(&str, &str)]) -> Vec<Vec<&'static str>> {
         add(
             &scratch,
             &format!("c{at}"),
-            &format!("fields: {{id: int64, x: {ty}}}\nsource: {source}"),
+            &format!("fields: {{id: int64, x: {ty:?}}}\nsource: {source}"),
         );
     }
     let report = scratch.run(&["check", "--format", "json"]).json();
     let findings = report["findings"].as_array().unwrap().iter();
-    let limits = Vec::from_iter(
-        findings.filter(|it| it["rule"] == "joiner-limit" && it["severity"] == "error"),
-    );
+    let limits = Vec::from_iter(findings.filter(|it| it["severity"] == "error"));
+    assert!(limits.iter().all(|it| it["rule"] == "joiner-limit"), "{limits:#?}");
     let can = |at: usize, joiner: &str| {
         let says = |text: &serde_json::Value, part: String| text.as_str().unwrap().contains(&part);
         !limits.iter().any(|it| {

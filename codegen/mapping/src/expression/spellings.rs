@@ -3,12 +3,13 @@
 use super::functions::{Call, apply, arity};
 use super::operators::{self, binary};
 use super::{
-    Typer, arrays, intervals, json, literal, mysql, patterns, refused, sqlite, times, whole_cast,
+    Typer, arrays, convert, intervals, json, literal, mysql, patterns, refused, sqlite, times,
+    whole_cast,
 };
 use crate::planner::Refusal;
-use eventpact_model::database::{ColumnType, Dialect};
+use eventpact_model::database::{ColumnType, Dialect, TableName};
 use eventpact_model::plan::types::{TEXT, is_number};
-use eventpact_model::plan::{Expr, Function, Operator};
+use eventpact_model::plan::{Expr, ExprKind, Function, Operator, Routine};
 use sqlparser::ast;
 
 /// Each with the least and the most arguments that it takes.
@@ -91,7 +92,10 @@ fn lowered(name: &str, mut rest: Vec<Expr>, dialect: Dialect) -> Result<Expr, Re
         }
         "date_trunc" => times::truncate(&first, second),
         "timezone" => times::at_time_zone(second, &first),
-        "to_char" => times::formatted(first, &second, dialect),
+        "to_char" => match times::formatted(first.clone(), &second, dialect) {
+            Err(error) if dialect == Dialect::Postgres => printed(first, second).ok_or(error),
+            portable => portable,
+        },
         "format" => formatted(&first, rest, dialect),
         "mod" => binary(first, Remainder, second, dialect),
         "regexp_like" => patterns::test(first, false, second, dialect),
@@ -107,6 +111,22 @@ fn lowered(name: &str, mut rest: Vec<Expr>, dialect: Dialect) -> Result<Expr, Re
             binary(first, operator, arrays::built(rest, dialect)?, dialect)
         }
     }
+}
+
+/// PostgreSQL's own `to_char`, if the format has no code that follows the session's locale or zone.
+fn printed(value: Expr, format: Expr) -> Option<Expr> {
+    let text = format.literal().filter(|text| !text.is_empty() && !text.contains('\\'))?;
+    let codes = String::from_iter(text.split('"').step_by(2)).to_uppercase();
+    let (value, local) = match value.ty {
+        ColumnType::Date => (convert(value, &times::LOCAL), &["TM", "TZ", "OF"][..]),
+        ColumnType::Timestamp { instant: false, .. } => (value, &["TM", "TZ", "OF"][..]),
+        ref ty if is_number(ty) => (value, &["D", "G", "L", "S"][..]),
+        _ => return None,
+    };
+    let value = if is_number(&value.ty) { operators::number(value, "").ok()? } else { value };
+    let routine = Routine { name: TableName { schema: None, name: "to_char".into() }, code: None };
+    let kind = ExprKind::Routine(routine.into(), vec![value, format]);
+    local.iter().all(|code| !codes.contains(code)).then(|| Expr::strict(kind, TEXT))
 }
 
 /// `format`, with a constant template of `%s`, `%2$s` and `%%`.

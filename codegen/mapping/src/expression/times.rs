@@ -111,7 +111,10 @@ const CODES: [(&str, &str, i64); 10] = [
 pub fn formatted(value: Expr, format: &Expr, dialect: Dialect) -> Result<Expr, Refusal> {
     let other = || {
         let known = CODES.map(|(code, ..)| code).join(", ");
-        let help = format!("give it a date or a time, and a constant format of {known}");
+        let help = match dialect {
+            Dialect::Postgres => "give it a number, a date or a local time, and a constant format with no code of a locale or a zone".into(),
+            _ => format!("give it a date or a time, and a constant format of {known}"),
+        };
         refused::unsupported("this form of `to_char`", &help)
     };
     let value = match value.ty {

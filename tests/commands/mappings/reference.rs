@@ -32,6 +32,9 @@ fn tables(dialect: &str) -> Scratch {
 /// The example, and the type and the value of a field that has it. An aggregate's line starts with its type.
 fn field(line: &str) -> (&str, String, String) {
     match line.split_once(": ").filter(|(ty, _)| !ty.contains(' ')) {
+        Some((ty, sql)) if ty.starts_with("map") => {
+            (sql, ty.into(), format!("(select {sql} from review where item_id = item.id)"))
+        }
         Some((ty, sql)) => (
             sql,
             format!("optional<{ty}>"),
@@ -51,14 +54,13 @@ fn joiners(dialect: &str, fields: &[(&str, &str)]) -> Vec<Vec<&'static str>> {
         add(
             &scratch,
             &format!("c{at}"),
-            &format!("fields: {{id: int64, x: {ty}}}\nsource: {source}"),
+            &format!("fields: {{id: int64, x: {ty:?}}}\nsource: {source}"),
         );
     }
     let report = scratch.run(&["check", "--format", "json"]).json();
     let findings = report["findings"].as_array().unwrap().iter();
-    let limits = Vec::from_iter(
-        findings.filter(|it| it["rule"] == "joiner-limit" && it["severity"] == "error"),
-    );
+    let limits = Vec::from_iter(findings.filter(|it| it["severity"] == "error"));
+    assert!(limits.iter().all(|it| it["rule"] == "joiner-limit"), "{limits:#?}");
     let can = |at: usize, joiner: &str| {
         let says = |text: &serde_json::Value, part: String| text.as_str().unwrap().contains(&part);
         !limits.iter().any(|it| {

@@ -8,7 +8,9 @@ use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::plan::types::{
     Digits, INT32, INT64, TEXT, is_comparable, is_number, is_text, widened,
 };
-use eventpact_model::plan::{Aggregate, Collect, Expr, ExprKind, Function, Operator, Order};
+use eventpact_model::plan::{
+    Aggregate, Collect, ColumnRef, Expr, ExprKind, Function, Operator, Order, RelationId,
+};
 use sqlparser::ast;
 
 const JOINING: [&str; 2] = ["string_agg", "group_concat"];
@@ -85,7 +87,7 @@ impl Typer<'_, '_> {
             self.order_by(by, &order.options)
         }))?;
         let read = arguments.iter().chain(&filter).flat_map(Expr::outer_columns);
-        let scope = read.map(|column| self.planner.relation(column.relation).scope).max();
+        let scope = self.innermost(read, over);
         let name = call.name.as_str();
         let result = match (word(name).or((name == "every").then_some(Aggregate::All)), scope) {
             // SQL would take it for an aggregate of the outer query.
@@ -128,6 +130,17 @@ impl Typer<'_, '_> {
         self.judge(node, apply(Function::Coalesce, arguments, self.dialect()))
     }
 
+    /// The scope that an aggregate of these belongs to. A later one is a subquery's, which `in (select ...)` has taken
+    /// into its conditions.
+    fn innermost<'c>(
+        &self,
+        read: impl IntoIterator<Item = &'c ColumnRef>,
+        over: &Aggregation,
+    ) -> Option<RelationId> {
+        let scopes = read.into_iter().map(|column| self.planner.relation(column.relation).scope);
+        scopes.filter(|scope| *scope <= over.rows).max()
+    }
+
     fn placed(&self, total: Expr, over: &Aggregation) -> Expr {
         if over.is_group { self.planner.grouped(total, over.rows) } else { total }
     }
@@ -159,9 +172,7 @@ impl Typer<'_, '_> {
         };
         let (is_continuous, dialect) = (call.name.ends_with("cont"), self.dialect());
         let mut value = self.expr(&order.expr)?;
-        if value.outer_columns().iter().map(|it| self.planner.relation(it.relation).scope).max()
-            != Some(over.rows)
-        {
+        if self.innermost(value.outer_columns(), over) != Some(over.rows) {
             return self.refuse(misplaced(
                 "this percentile reads no column of the nested source".into(),
                 "name one",

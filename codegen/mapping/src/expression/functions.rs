@@ -202,6 +202,13 @@ impl Typer<'_, '_> {
         {
             function = Function::RegexpSubstring;
         }
+        // These engines would count from the end, and PostgreSQL would give the whole text.
+        let start =
+            arguments.get(1).and_then(Expr::literal).filter(|_| function == Function::Substring);
+        if self.dialect() != Dialect::Postgres && start.is_some_and(|it| it.starts_with('-')) {
+            let help = "write `right(..., n)`, and `left` around it for a length";
+            return self.judge(node, Err(refused::unsupported("a negative start", help)));
+        }
         self.judge(node, apply(function, arguments, self.dialect()))
     }
 

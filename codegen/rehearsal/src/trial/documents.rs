@@ -40,7 +40,7 @@ fn sample(value: &Value, contract: &Contract, next: &mut u32) -> Json {
 fn scalar(ty: &Type, contract: &Contract, number: u32) -> Json {
     let day = format!("2024-01-{:02}", number % 28 + 1);
     match ty {
-        Type::Bool => json!(number % 2 == 0),
+        Type::Bool => json!(number.is_multiple_of(2)),
         Type::String => json!(format!("Text {number}")),
         Type::Uuid => json!(format!("00000000-0000-4000-8000-{number:012}")),
         Type::Date => json!(day),

@@ -82,7 +82,7 @@ pub fn printed(value: &Datum, style: &str, width: i128, precision: i128) -> Chec
         (size(width).unwrap_or(0), size(precision), |c| style.contains(c));
     let sign = |is_negative| match is_negative {
         true => "-",
-        false => style.matches(['+', ' ']).last().unwrap_or(""),
+        false => style.matches(['+', ' ']).next_back().unwrap_or(""),
     };
     let commas = |digits: String| if has(',') { text::thousands(&digits) } else { digits };
     let shown = match value {

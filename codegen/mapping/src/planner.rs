@@ -119,6 +119,8 @@ pub struct Planner<'a> {
     pub first_rows: Vec<(String, Vec<String>)>,
     /// By grouped child, its keys as they are written. A key with a subquery would not be equal if it were typed again.
     pub written_keys: HashMap<RelationId, Vec<String>>,
+    /// Whether triggers watch the columns.
+    pub is_watched: bool,
     expansions: usize,
     pub found: Vec<Diagnostic>,
     /// Something is missing from the plan, whether or not the reason is in `found`.
@@ -143,6 +145,7 @@ impl<'a> Planner<'a> {
             group: None,
             first_rows: Vec::new(),
             written_keys: HashMap::new(),
+            is_watched: false,
             expansions: 0,
             found: Vec::new(),
             incomplete: !entry.complete,

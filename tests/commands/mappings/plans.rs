@@ -58,3 +58,35 @@ fn the_shop_reads_only_what_it_publishes() {
     );
     assert_eq!(relations(&clicks.query)[1], "item [item_click.item_id=id] id name brand_name");
 }
+
+#[test]
+fn a_virtual_column_is_read_through_its_expression() {
+    let table = "CREATE TABLE box (id bigint PRIMARY KEY, a int, b int, c int, size int GENERATED ALWAYS AS (a * 2));";
+    let swap = "ALTER TABLE box RENAME a TO t; ALTER TABLE box RENAME b TO a; ALTER TABLE box RENAME t TO b;";
+    let reads = |ddl: &str, capture: &str| {
+        let scratch = super::project("postgres", ddl);
+        let body = format!(
+            "fields: {{id: int64, size: optional<int32>}}\nsource: {{table: box, capture: {capture}}}"
+        );
+        super::add(&scratch, "box", &body);
+        super::plan(&scratch).mappings[0].query.root().reads.join(" ")
+    };
+    assert_eq!(reads(table, "commit"), "id a");
+    assert_eq!(reads(&format!("{table} {swap}"), "queue"), "id b");
+    assert_eq!(
+        reads(&format!("{table} ALTER TABLE box ALTER size SET EXPRESSION AS (c + 1);"), "commit"),
+        "id c"
+    );
+    assert_eq!(
+        reads(
+            &format!(
+                "{} CREATE TABLE box (LIKE old INCLUDING INDEXES);",
+                table.replace("box", "old")
+            ),
+            "commit"
+        ),
+        "id size"
+    );
+    assert_eq!(reads(table, "manual"), "id size");
+    assert_eq!(reads(&table.replace("(a * 2)", "(a * 2) STORED"), "commit"), "id size");
+}

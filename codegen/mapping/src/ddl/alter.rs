@@ -140,6 +140,13 @@ impl Replay {
                     Ok(())
                 })
             }
+            Change::SetExpression { column, sql } => family.into_iter().try_for_each(|member| {
+                let index = catalog.field(member, &column)?;
+                if let Some(formula) = &mut catalog.relations[member].fields[index].formula {
+                    (formula.sql, formula.renames) = (at.file().span(sql.clone()), Vec::new());
+                }
+                Ok(())
+            }),
             Change::SetNullable { column, nullable } => family
                 .into_iter()
                 .try_for_each(|id| catalog.set_nullable(id, &column, nullable, at)),

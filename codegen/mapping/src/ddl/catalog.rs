@@ -47,6 +47,7 @@ pub struct Field {
     pub born: usize,
     /// The words of the expression that the database computes it from.
     pub generated: Option<Vec<String>>,
+    pub formula: Option<eventpact_model::database::Formula>,
     /// MySQL's `ON UPDATE`.
     pub follows_updates: bool,
     pub name: String,
@@ -67,6 +68,7 @@ impl Field {
             id,
             born,
             generated,
+            formula: None,
             follows_updates,
             name,
             ty,

@@ -4,6 +4,7 @@ use super::catalog::{Catalog, Field, Id};
 use super::read::column::{ColumnPosition, Definition};
 use super::read::constraint::Role;
 use super::read::cursor::{Fault, Outcome};
+use eventpact_model::database::Formula;
 use eventpact_model::database::{Conflict, Former, Piece};
 use eventpact_model::diagnostic::Span;
 
@@ -16,6 +17,10 @@ impl Catalog {
         let ty = self.resolve(column.ty.clone(), collation);
         Field {
             generated: column.generated.clone(),
+            formula: column
+                .formula
+                .clone()
+                .map(|sql| Formula { sql: origin.file().span(sql), renames: Vec::new() }),
             follows_updates: column.follows_updates,
             not_null: column.not_null,
             ..Field::of(column.name.clone(), ty, origin)
@@ -152,6 +157,14 @@ impl Catalog {
                     follow(name);
                 }
             }
+        }
+        for Formula { renames, .. } in table.fields.iter_mut().flat_map(|it| &mut it.formula) {
+            for (from, _) in &pairs {
+                if renames.iter().all(|(then, now)| then != from && now != from) {
+                    renames.push((from.clone(), from.clone()));
+                }
+            }
+            renames.iter_mut().for_each(|(_, now)| follow(now));
         }
         table.former_columns.iter_mut().flat_map(|former| &mut former.now).for_each(follow);
         for (from, to) in &pairs {

@@ -127,7 +127,7 @@ impl Replay {
         let from = self.source(from)?;
         self.catalog.relations[id].collation = self.catalog.relations[from].collation.clone();
         for field in self.catalog.relations[from].fields.clone() {
-            self.catalog.add_column(id, Field { local: true, ..field }, None)?;
+            self.catalog.add_column(id, Field { local: true, formula: None, ..field }, None)?;
         }
         for constraint in self.catalog.relations[from].constraints.clone() {
             if indexes && constraint.is_index() {

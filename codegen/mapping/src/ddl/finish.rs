@@ -216,6 +216,7 @@ pub(super) fn column(catalog: &Catalog, field: &Field) -> Column {
         },
         declared: if own.written.array { spelling + "[]" } else { spelling },
         nullable: !not_null,
+        formula: field.formula.clone(),
         origin: field.origin.clone(),
     }
 }

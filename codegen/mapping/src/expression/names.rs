@@ -1,12 +1,14 @@
 //! Resolves a name to a column among the aliases in scope. An ambiguous name is an error.
 
 use super::{Typer, convert, parse, refused};
-use crate::planner::{Binding, Columns, Inlined, Inputs, Planner, Refusal, refusal};
+use crate::planner::{Binding, Columns, Context, Inlined, Inputs, Planner, Refusal, refusal};
 use crate::source::field_at;
-use eventpact_model::database::{ColumnType, Dialect};
+use eventpact_model::database::{ColumnType, Dialect, Formula};
 use eventpact_model::diagnostic::{Diagnostic, nearest, quoted};
 use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, RelationId};
+use eventpact_model::syntax::Text;
 use sqlparser::ast::{self, Ident};
+use std::rc::Rc;
 
 pub fn same_name(a: &str, b: &str) -> bool {
     a.to_lowercase() == b.to_lowercase()
@@ -69,13 +71,43 @@ impl Planner<'_> {
         };
         match &binding.columns {
             Columns::Stored => {
-                self.written_column(binding.relation?, name, quoted).map(Target::Column)
+                self.written_column(binding.relation?, name, quoted).map(|it| self.stored(it))
             }
             Columns::Renamed(names) => {
                 let column = names[place()?].1.clone();
-                self.column(ColumnRef { relation: binding.relation?, column }).map(Target::Column)
+                self.column(ColumnRef { relation: binding.relation?, column })
+                    .map(|it| self.stored(it))
             }
             Columns::Inlined(view) => Some(Target::Shown(view.clone(), place()?)),
+        }
+    }
+
+    /// No trigger sees a virtual column change, so it is read as a view of its own table.
+    fn stored(&self, column: Expr) -> Target {
+        let inlined = || {
+            let ExprKind::Column(own) = &column.kind else { return None };
+            let relation = self.relation(own.relation);
+            let stored = relation.table.column(&own.column, true).filter(|_| self.is_watched)?;
+            let Formula { sql, renames } = stored.formula.as_ref()?;
+            let value = format!("cast(({}\n) as {})", sql.text(), stored.declared);
+            let text = Rc::new(Text { value, span: sql.clone() });
+            let node = parse::expression(&text, Dialect::Postgres).ok()?;
+            let kept = relation.table.columns.iter().filter(|it| it.formula.is_none());
+            let names = kept
+                .map(|it| (it.name.clone(), it.name.clone()))
+                .filter(|(name, _)| renames.iter().all(|(_, now)| now != name));
+            let columns = Columns::Renamed(renames.iter().cloned().chain(names).collect());
+            let own = Binding {
+                columns,
+                ..Binding::new(relation.table.name.clone(), Some(relation.id), relation.scope)
+            };
+            let context = Context { text, view: None, bindings: vec![own] };
+            let columns = [(stored.name.clone(), node)].into();
+            Some(Inlined { context, columns, found_by: vec![relation.id], is_grouped: false })
+        };
+        match inlined() {
+            Some(view) => Target::Shown(view.into(), 0),
+            None => Target::Column(column),
         }
     }
 

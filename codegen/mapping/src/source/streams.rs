@@ -72,6 +72,7 @@ fn as_table(contract: &Contract, named: &Span) -> Table {
             ty,
             declared: field.ty.to_string(),
             nullable,
+            formula: None,
             origin,
         })
     });

@@ -24,6 +24,7 @@ impl Planner<'_> {
     fn mapping(&mut self, source: &TableSource) -> Option<Mapping> {
         self.check_stream(&source.span);
         let (capture, on_violation) = self.capture(source);
+        self.is_watched = capture.traces_changes();
         self.open_root(&source.table, &source.joins, source.filter.as_ref())?;
         let fields = self.fields(&self.contract.record, &source.select, &source.table.span);
         let append_only = self.contract.stream == Stream::AppendOnly;

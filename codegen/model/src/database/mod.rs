@@ -123,8 +123,17 @@ pub struct Column {
     /// The type as its engine spells it, for people.
     pub declared: String,
     pub nullable: bool,
+    /// Of a virtual generated column on PostgreSQL.
+    pub formula: Option<Formula>,
     /// The statement that last gave it its name, type or nullability.
     pub origin: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub sql: Span,
+    /// The columns that have been renamed since, each with its present name.
+    pub renames: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -16,7 +16,7 @@ const MYSQL_OTHER: &str = "ENABLE|DISABLE|FORCE|ALGORITHM|LOCK|ENGINE|AUTO_INCRE
     WITH VALIDATION|WITHOUT VALIDATION|ALTER INDEX|ALTER KEY|ALTER CHECK|ALTER CONSTRAINT|DROP CHECK|\
     ADD SYSTEM VERSIONING|DROP SYSTEM VERSIONING|ADD PERIOD FOR|DROP PERIOD FOR|DISCARD|IMPORT";
 const COLUMN_OTHER: &str = "SET DEFAULT|DROP DEFAULT|ADD GENERATED|SET GENERATED|DROP IDENTITY|\
-    SET EXPRESSION|DROP EXPRESSION|SET STATISTICS|SET STORAGE|SET COMPRESSION|SET (|RESET|RESTART|\
+    DROP EXPRESSION|SET STATISTICS|SET STORAGE|SET COMPRESSION|SET (|RESET|RESTART|\
     SET INCREMENT|SET START|SET MINVALUE|SET MAXVALUE|SET NO|SET CACHE|SET CYCLE|SET VISIBLE|\
     SET INVISIBLE|OPTIONS";
 /// The same, where commas continue the action to the end of the statement.
@@ -50,6 +50,10 @@ pub enum Change {
         column: String,
         ty: Written,
         collation: Option<String>,
+    },
+    SetExpression {
+        column: String,
+        sql: std::ops::Range<usize>,
     },
     SetNullable {
         column: String,
@@ -281,6 +285,8 @@ impl Actions {
             }
         } else if let Some(verb) = cursor.eat_any("SET NOT NULL|DROP NOT NULL") {
             self.push(Change::SetNullable { column, nullable: verb == "DROP NOT NULL" });
+        } else if cursor.eat("SET EXPRESSION AS") {
+            self.push(Change::SetExpression { column, sql: cursor.group()?.range() });
         } else if cursor.sees(COLUMN_OTHER) {
             return Ok(());
         } else {

@@ -31,6 +31,8 @@ pub struct Definition {
     pub descending: bool,
     /// The words of the expression that the database computes it from.
     pub generated: Option<Vec<String>>,
+    /// Where that expression stands, if PostgreSQL computes it on each read.
+    pub formula: Option<Range<usize>>,
     pub follows_updates: bool,
 }
 
@@ -65,6 +67,7 @@ pub fn read_clauses(
         constraints: Vec::new(),
         descending: false,
         generated: None,
+        formula: None,
         follows_updates: false,
     };
     if column.ty.serial && cursor.dialect.is_mysql() {
@@ -126,7 +129,11 @@ impl Definition {
             let kind = cursor.eat_any("IDENTITY|ROW START|ROW END");
             self.not_null |= kind.is_some();
             if cursor.sees("(") {
-                let words = cursor.group()?.tokens.iter().map(|token| token.text.clone());
+                let expression = cursor.group()?;
+                let is_virtual =
+                    cursor.dialect == Dialect::Postgres && kind.is_none() && !cursor.sees("STORED");
+                self.formula = is_virtual.then(|| expression.range());
+                let words = expression.tokens.iter().map(|token| token.text.clone());
                 self.generated = kind.is_none().then(|| words.collect());
             }
         } else if mysql && cursor.eat("AUTO_INCREMENT") {

@@ -165,7 +165,7 @@ fn a_missing_table_is_traced_to_its_statement() {
         ("old", &[2][..], "now `new`"),
         ("gone", &[3], "keep it"),
         ("twice", &[], "`a.twice`, `b.twice`"),
-        ("seen", &[], "the view"),
+        ("seen", &[], "a table that it reads"),
         ("typo", &[5], "correct that statement"),
         ("made", &[6], "schema dump"),
     ] {

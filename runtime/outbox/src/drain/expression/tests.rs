@@ -24,7 +24,7 @@ fn eval(expr: &Value) -> String {
     let expr: Expr = serde_json::from_str(&expr.to_string()).unwrap();
     match Scope::of(Engine::Sqlite, &[]).eval(&expr) {
         Ok(Datum::Null) => "null".into(),
-        Ok(value) => value.text(&expr.ty).unwrap(),
+        Ok(value) => value.text(&expr.ty).unwrap_or_else(|violation| violation.reason),
         Err(violation) => violation.reason,
     }
 }

@@ -31,6 +31,7 @@ provide_pgbouncer() {
   install_for_pgbouncer
   provide postgres
   postgres_folder pgbouncer
-  serve pgbouncer QUIT
+  # It has no handler for QUIT, which a background job ignores.
+  serve pgbouncer KILL
   export EVENTPACT_TEST_PGBOUNCER=postgres://postgres:$password@127.0.0.1:$port
 }

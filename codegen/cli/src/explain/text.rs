@@ -27,6 +27,9 @@ pub fn page(
         (Some(Capture::Queue), _) => {
             "A transaction queues the keys that it changes, and a drain writes their events."
         }
+        (Some(Capture::Log), _) => {
+            "The relay finds the changes in the log, and writes their events. A transaction runs no trigger."
+        }
         (Some(Capture::Manual), _) => {
             "The application names each key that changed. No change causes an event by itself."
         }

@@ -45,6 +45,9 @@ impl Planner<'_> {
             return;
         };
         let why = match capture.value.uses_outbox() {
+            true if capture.value.reads_log() => {
+                "the relay may read a stretch of the log twice, which would repeat its events"
+            }
             true => "a key that the application names does not say which row is new",
             false => {
                 "a stream processor reads compacted mirrors, which lose a row that is deleted again"

@@ -71,11 +71,19 @@ impl Planner<'_> {
                     .help("write `capture: queue`, or leave it out"),
             );
         }
+        if let Some(given) = source.capture.as_ref().filter(|_| capture.reads_log() && !postgres) {
+            self.report(
+                Diagnostic::error("invalid-capture", "`capture: log` needs PostgreSQL")
+                    .at(&given.span)
+                    .note("the relay reads no other database's log")
+                    .help("write `capture: queue`, or leave it out"),
+            );
+        }
         // Outside PostgreSQL a drain also builds the events of the keys that the application names.
         let can_reject = match capture {
             Capture::Commit => true,
             Capture::Manual => postgres,
-            Capture::Queue | Capture::Stream => false,
+            Capture::Queue | Capture::Log | Capture::Stream => false,
         };
         if can_reject {
             return (

@@ -163,6 +163,7 @@ impl Canonical for Capture {
         String::from(match self {
             Self::Commit => "Commit",
             Self::Queue => "Queue",
+            Self::Log => "Log",
             Self::Manual => "Manual",
             Self::Stream => "Stream",
         })

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Span, Spanned};
 use crate::words;
 
 words! {
-    Capture { Commit = "commit", Queue = "queue", Manual = "manual", Stream = "stream" }
+    Capture { Commit = "commit", Queue = "queue", Log = "log", Manual = "manual", Stream = "stream" }
     OnViolation { Reject = "reject", Quarantine = "quarantine" }
 }
 
@@ -17,7 +17,7 @@ impl Capture {
     /// Whether the outbox writes the events. Otherwise a stream processor does, from mirrors of the tables.
     pub fn uses_outbox(self) -> bool {
         match self {
-            Self::Commit | Self::Queue | Self::Manual => true,
+            Self::Commit | Self::Queue | Self::Log | Self::Manual => true,
             Self::Stream => false,
         }
     }
@@ -26,14 +26,22 @@ impl Capture {
     pub fn has_triggers(self) -> bool {
         match self {
             Self::Commit | Self::Queue => true,
-            Self::Manual | Self::Stream => false,
+            Self::Log | Self::Manual | Self::Stream => false,
+        }
+    }
+
+    /// Whether the relay finds the changes in PostgreSQL's log, so that the mapped tables are in a publication.
+    pub fn reads_log(self) -> bool {
+        match self {
+            Self::Log => true,
+            Self::Commit | Self::Queue | Self::Manual | Self::Stream => false,
         }
     }
 
     /// Whether the database follows a change of a joined row back to the keys that it affects.
     pub fn traces_changes(self) -> bool {
         match self {
-            Self::Commit | Self::Queue => true,
+            Self::Commit | Self::Queue | Self::Log => true,
             Self::Manual | Self::Stream => false,
         }
     }
@@ -41,7 +49,7 @@ impl Capture {
     /// Whether marks wait in the queue for a drain even on PostgreSQL. On other engines they always do.
     pub fn is_queued(self) -> bool {
         match self {
-            Self::Queue => true,
+            Self::Queue | Self::Log => true,
             Self::Commit | Self::Manual | Self::Stream => false,
         }
     }
@@ -50,7 +58,7 @@ impl Capture {
     pub fn writes_at_commit(self) -> bool {
         match self {
             Self::Commit => true,
-            Self::Queue | Self::Manual | Self::Stream => false,
+            Self::Queue | Self::Log | Self::Manual | Self::Stream => false,
         }
     }
 }

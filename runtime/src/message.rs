@@ -2,6 +2,7 @@
 
 use crate::changelog::Op;
 use crate::{Decoded, Error, Event};
+use eventpact_wire::header;
 use std::fmt;
 use uuid::Uuid;
 
@@ -12,16 +13,6 @@ pub struct Position {
     pub partition: i32,
     /// The offset in it.
     pub offset: i64,
-}
-
-/// The names of the headers that an outbox sets.
-pub(crate) mod header {
-    pub const ID: &str = "id";
-    #[cfg(feature = "kafka")]
-    pub const CONTRACT: &str = "eventpact-contract";
-    pub const SEQUENCE: &str = "eventpact-sequence";
-    pub const OP: &str = "eventpact-op";
-    pub const TRACEPARENT: &str = "traceparent";
 }
 
 /// The bytes of a Kafka message, borrowed from whichever client read it.

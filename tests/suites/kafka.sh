@@ -3,12 +3,15 @@
 # Another suite gets them with `provide broker`. tests/src/servers/kafka.rs is the way in from a test.
 # shellcheck disable=SC2034,SC2154 # tests/run and the files that it loads share their variables.
 
-suite kafka ci on_kafka 'Kafka, Connect and Debezium, with PostgreSQL'
+suite kafka ci on_kafka 'Kafka, the relay, Connect and Debezium, with PostgreSQL'
 suite kafka-engines named on_kafka_engines 'the same with MySQL, MariaDB and each cleanup mode'
+suite relay-outages named on_outages 'the relay through crashes of the broker and the databases, and a million rows'
+suite relay-failover named on_failover 'the relay when a standby of the newest PostgreSQL takes over'
 
 kafka_server() {
-  local controller secured user users='' plain=org.apache.kafka.common.security.plain.PlainLoginModule
-  controller=127.0.0.1:$(free_port) secured=127.0.0.1:$(free_port)
+  local controller secured encrypted user users='' plain=org.apache.kafka.common.security.plain.PlainLoginModule
+  controller=127.0.0.1:$(free_port) secured=127.0.0.1:$(free_port) encrypted=127.0.0.1:$(free_port)
+  echo "$encrypted $password" >"$kafka_folder/encrypted"
   for user in admin connect catalog checkout discovery stranger; do
     users+=" user_$user=\"$password\""
     printf '%s\n' "bootstrap.servers=$secured" security.protocol=SASL_PLAINTEXT sasl.mechanism=PLAIN \
@@ -17,11 +20,14 @@ kafka_server() {
   cat tests/kafka/broker.properties - >"$kafka_folder/broker.properties" <<END
 log.dirs=$kafka_folder/data
 controller.quorum.voters=1@$controller
-listeners=CONTROLLER://$controller,OPEN://127.0.0.1:$port,SECURED://$secured
+listeners=CONTROLLER://$controller,OPEN://127.0.0.1:$port,SECURED://$secured,ENCRYPTED://$encrypted
+ssl.keystore.location=$kafka_folder/server.pem
 listener.name.secured.plain.sasl.jaas.config=$plain required$users;
 END
-  rm -rf "$kafka_folder/data"
-  "$kafka_folder/kafka-storage.sh" format -t AAAAAAAAAAAAAAAAAAAAAg -c "$kafka_folder/broker.properties"
+  # A broker that was killed can come back only once its session has ended.
+  [ "$durable" = 0 ] || echo broker.session.timeout.ms=9000 >>"$kafka_folder/broker.properties"
+  [ -d "$kafka_folder/data" ] || "$kafka_folder/kafka-storage.sh" format -t AAAAAAAAAAAAAAAAAAAAAg \
+    -c "$kafka_folder/broker.properties" --add-scram "SCRAM-SHA-512=[name=connect,password=$password]"
   exec "$kafka_folder/kafka-server-start.sh" "$kafka_folder/broker.properties"
 }
 
@@ -33,7 +39,9 @@ install_for_kafka() { from_maven tests/kafka; }
 
 provide_broker() {
   install_for_kafka
-  kafka_folder=$(mktemp -d "$scratch/kafka.XXX")
+  server_folder kafka
+  kafka_folder=$folder
+  cat "$folder"/server.{key,crt} >"$folder/server.pem"
   java_program "$kafka_folder/kafka-storage.sh" kafka.tools.StorageTool
   java_program "$kafka_folder/kafka-server-start.sh" kafka.Kafka
   java_program "$kafka_folder/kafka-topics.sh" org.apache.kafka.tools.TopicCommand
@@ -55,4 +63,11 @@ provide_kafka-engines() {
   provide mysql
   provide mariadb
   [ -n "$lacking" ] || provide kafka
+}
+
+provide_relay-outages() { provide kafka-engines; }
+
+provide_relay-failover() {
+  provide standby
+  [ -n "$lacking" ] || provide broker
 }

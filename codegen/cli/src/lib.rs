@@ -15,7 +15,7 @@ mod export;
 mod gate;
 mod generate;
 mod invocation;
-#[cfg(not(all(feature = "db", feature = "publish")))]
+#[cfg(not(all(feature = "relay", feature = "publish")))]
 mod left_out;
 mod lock;
 mod output;
@@ -31,9 +31,13 @@ mod test;
 mod witness;
 
 use clap::{CommandFactory, Parser};
+#[cfg(feature = "relay")]
+use db::relay;
 use invocation::{Failure, Invocation};
 #[cfg(not(feature = "publish"))]
 use left_out::publish;
+#[cfg(not(feature = "relay"))]
+use left_out::relay;
 #[cfg(not(feature = "db"))]
 use left_out::{db, test};
 use std::path::PathBuf;
@@ -88,6 +92,8 @@ enum Command {
     Decode(codec::Decode),
     /// Install and operate the outbox
     Db(db::Arguments),
+    /// Send the outbox's events to Kafka, until SIGINT or SIGTERM
+    Relay(relay::Arguments),
     /// Write the catalog, a static site
     Docs(catalog::Arguments),
     /// Print the contracts as ODCS or AsyncAPI
@@ -121,6 +127,7 @@ pub fn main() -> ExitCode {
         Command::Encode(arguments) => codec::encode(arguments, &invocation),
         Command::Decode(arguments) => codec::decode(arguments, &invocation),
         Command::Db(arguments) => db::run(arguments, &invocation),
+        Command::Relay(arguments) => relay::run(arguments, &invocation),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -15,10 +15,9 @@ pub use producer::Producer;
 pub use rdkafka::{self, ClientConfig};
 pub use replay::replay;
 
-use crate::message::header;
 use crate::outbox::Outgoing;
 use crate::{Error, ErrorKind, Position};
-use eventpact_wire::Result;
+use eventpact_wire::{Result, header};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{DeliveryFuture, FutureProducer, FutureRecord};

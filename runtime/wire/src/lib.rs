@@ -15,6 +15,7 @@ pub mod dynamic;
 mod error;
 #[cfg(feature = "codec")]
 pub mod framing;
+pub mod header;
 #[cfg(feature = "codec")]
 pub mod json;
 #[cfg(feature = "codec")]

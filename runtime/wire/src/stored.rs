@@ -7,6 +7,9 @@ use std::fmt;
 /// The version of the outbox's tables, and of the drain plans in them.
 pub const LAYOUT: i64 = 2;
 
+/// The prefix of a message in PostgreSQL's log that asks the relay to store how far it has read.
+pub const LOG_PROMPT: &str = "eventpact";
+
 /// The databases whose outboxes differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {

@@ -107,10 +107,11 @@ mod on_registry {
 
     #[test]
     #[ignore = "needs certificates: tests/run registry"]
-    #[allow(deprecated, reason = "ring is the one provider that is built")]
+    #[allow(deprecated, reason = "ring is the provider that the product uses")]
     fn a_private_authority_and_a_client_certificate_are_used() {
         let (authority, folder) = (provided("CA"), provided("CERTIFICATES"));
         let [certificate, key] = ["crt", "key"].map(|ending| format!("{folder}/server.{ending}"));
+        rustls::crypto::ring::default_provider().install_default().ok();
         let mut roots = rustls::RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(&authority).unwrap()).unwrap();
         let clients = rustls::server::WebPkiClientVerifier::builder(roots.into()).build().unwrap();

@@ -30,6 +30,8 @@ pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -
             .print(format!("wrote {}\n", counted(written, "event")), json!({ "written": written }))
     };
     if !arguments.follow {
+        // If no relay reads the log, the warnings below say so.
+        outbox.await_log().await?;
         // A role may have the right to drain the queue and none to read it.
         let queued =
             async { Ok(outbox.queues().await.iter().flatten().map(|it| it.changes).sum()) };

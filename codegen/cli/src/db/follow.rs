@@ -46,7 +46,7 @@ fn transient(failure: &Failure) -> Option<&Fault> {
 }
 
 #[cfg(unix)]
-async fn signal() -> std::io::Result<()> {
+pub async fn signal() -> std::io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
@@ -57,6 +57,6 @@ async fn signal() -> std::io::Result<()> {
 }
 
 #[cfg(not(unix))]
-async fn signal() -> std::io::Result<()> {
+pub async fn signal() -> std::io::Result<()> {
     tokio::signal::ctrl_c().await
 }

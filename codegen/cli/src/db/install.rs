@@ -52,7 +52,7 @@ pub fn install(
         text.extend(contracts.iter().filter_map(|installed| Some(waiting(installed)? + "\n")));
         text.extend(session.outbox.sweeps().await?.iter().map(|sweep| owed(sweep) + "\n"));
         if session.outbox.always_queues() && contracts.iter().any(|it| it.capture.is_some()) {
-            text += "changes are queued, and published by `eventpact db drain --follow`\n";
+            text += "changes are queued, and published by `eventpact relay` or `eventpact db drain --follow`\n";
         }
         for obstacle in session.outbox.obstacles().await? {
             anstream::eprintln!("warning: {}", printable(&obstacle.problem));

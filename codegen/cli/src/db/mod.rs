@@ -9,6 +9,8 @@ mod installed;
 mod losses;
 mod output;
 mod prune;
+#[cfg(feature = "relay")]
+pub mod relay;
 mod session;
 mod snapshot;
 mod statistics;

@@ -16,23 +16,36 @@ pub struct Session<'a> {
     pub outbox: &'a (dyn Operations + 'static),
 }
 
+/// Where a project's outbox is. Nothing has connected yet.
+pub struct Place<'a> {
+    pub settings: &'a DatabaseSettings,
+    pub address: Address,
+    pub owner: Owner,
+}
+
+impl<'a> Place<'a> {
+    pub fn of(model: &'a Model, url: Option<&str>) -> Outcome<Self> {
+        let settings = model.settings.database.as_ref();
+        let settings =
+            settings.context("the project has no database; add `database` to eventpact.yaml")?;
+        let url = url.map(str::trim).filter(|url| !url.is_empty());
+        let url = url.context("name the database with `--database URL` or DATABASE_URL")?;
+        let owner = Owner {
+            namespace: namespace(model).into(),
+            contracts: model.own().map(|entry| entry.contract.name.clone()).collect(),
+            guard: statements::guard(model, settings),
+        };
+        Ok(Self { settings, address: Address::parse(url, settings.dialect.name())?, owner })
+    }
+}
+
 /// Connects, does the work, and disconnects. The outbox need not be installed, but must not be another project's.
 pub fn with_session<T>(
     model: &Model,
     url: Option<&str>,
     work: impl AsyncFnOnce(&Session) -> Outcome<T>,
 ) -> Outcome<T> {
-    let settings = model.settings.database.as_ref();
-    let settings =
-        settings.context("the project has no database; add `database` to eventpact.yaml")?;
-    let url = url.map(str::trim).filter(|url| !url.is_empty());
-    let url = url.context("name the database with `--database URL` or DATABASE_URL")?;
-    let address = Address::parse(url, settings.dialect.name())?;
-    let owner = Owner {
-        namespace: namespace(model).into(),
-        contracts: model.own().map(|entry| entry.contract.name.clone()).collect(),
-        guard: statements::guard(model, settings),
-    };
+    let Place { settings, address, owner } = Place::of(model, url)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
         let database = address.connect(&settings.outbox_schema).await?;

@@ -72,7 +72,7 @@ pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -
     match results.iter().find(|comparison| comparison.unexplained) {
         _ if drift => Err(Failure::Findings),
         Some(Comparison { contract, .. }) => Err(anyhow::anyhow!(
-            "keys of {contract} differ, and its queue is too long to tell whether that is drift; drain it and verify again"
+            "keys of {contract} differ, and its queue is too long to tell whether that is drift, or no relay reads its log; drain it and verify again"
         )
         .into()),
         None => Ok(()),

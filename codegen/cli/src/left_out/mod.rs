@@ -5,6 +5,8 @@
 pub mod db;
 #[cfg(not(feature = "publish"))]
 pub mod publish;
+#[cfg(not(feature = "relay"))]
+pub mod relay;
 #[cfg(not(feature = "db"))]
 pub mod test;
 
@@ -34,12 +36,18 @@ fn a_command_names_its_feature_whatever_follows_it() {
     use crate::invocation::{Failure, Invocation};
     use clap::Parser;
 
-    for line in ["db", "db --help", "db --database sqlite:x tail -f", "publish --registry x --sql"]
-    {
+    for line in [
+        "db",
+        "db --help",
+        "db --database sqlite:x tail -f",
+        "publish --registry x --sql",
+        "relay --to stdout",
+    ] {
         let words = ["eventpact"].into_iter().chain(line.split(' '));
         let outcome = match crate::Arguments::try_parse_from(words).unwrap().command {
             Command::Db(arguments) => db::run(arguments, &Invocation::new(None)),
             Command::Publish(arguments) => publish::run(arguments, &Invocation::new(None)),
+            Command::Relay(arguments) => relay::run(arguments, &Invocation::new(None)),
             _ => panic!("`{line}` is another command"),
         };
         let Err(Failure::CouldNotRun(error)) = outcome else { panic!("`{line}` ran") };

@@ -21,3 +21,8 @@ pub fn drift(_: &str, _: &Options, _: &Model) -> Outcome<Vec<Diagnostic>> {
 pub fn newest(_: &str, _: &Options, _: &str) -> Outcome<(Value, Option<Compatibility>)> {
     needs("--registry", "publish")
 }
+
+#[cfg(feature = "relay")]
+pub fn and_bind(_: &str, _: &crate::registry::Options, _: &Model, _: &str) -> Outcome<Vec<String>> {
+    needs("--registry", "publish")
+}

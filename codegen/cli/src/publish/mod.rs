@@ -120,6 +120,28 @@ pub fn newest(
     Ok((version, survey::level(&api, "config/{}", subject)?))
 }
 
+/// For `relay --registry`: registers what is missing, binds the ids, and returns a line for each subject.
+#[cfg(feature = "relay")]
+pub fn and_bind(
+    url: &str,
+    options: &Options,
+    model: &Model,
+    database: &str,
+) -> Outcome<Vec<String>> {
+    require_locked(model.own().filter(|entry| entry.is_published()))?;
+    let api = options.api(url)?;
+    let mut surveys = options.survey(&api, model, true)?;
+    show(surveys.iter().flat_map(|survey| survey.findings.clone()).collect())?;
+    let mut lines = Vec::new();
+    for survey in &mut surveys {
+        let plan = apply::plan(survey);
+        apply::run(&api, survey, &plan)?;
+        lines.push(apply::describe(survey, &plan, false));
+    }
+    db::bind_all(model, database, &Vec::from_iter(surveys.iter().map(Survey::binding)))?;
+    Ok(lines)
+}
+
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
     db::prepare(arguments.database.as_deref())?;
     let api = arguments.options.api(&arguments.registry)?;

@@ -2,8 +2,10 @@
 
 mod config;
 mod mirror;
+mod slot;
 
 pub(crate) use mirror::Mirror;
+pub use slot::OwnSlot;
 
 use crate::names::shortened;
 use crate::postgres::Postgres;
@@ -17,7 +19,10 @@ use eventpact_model::schema::{Retention, Word};
 use eventpact_model::syntax::{Joiner, Settings};
 
 /// What PostgreSQL's scripts have in common. Each takes the place of a line.
-const SHARED: [(&str, &str); 3] = [
+const SHARED: [(&str, &str); 6] = [
+    ("@doubts@", include_str!("postgres/doubts.sql")),
+    ("@heartbeat_table@", include_str!("postgres/heartbeat_table.sql")),
+    ("@note@", include_str!("postgres/note.sql")),
     ("@role@", include_str!("postgres/role.sql")),
     ("@replicate@", include_str!("postgres/replicate.sql")),
     ("@fault@", include_str!("postgres/fault.sql")),
@@ -65,7 +70,7 @@ impl<'a> Connector<'a> {
             Dialect::Mysql | Dialect::Mariadb => 32,
             Dialect::Sqlite => return None,
         };
-        let project = format!("{}_{}", database.outbox_schema, namespace.replace('.', "_"));
+        let project = project_name(&database.outbox_schema, namespace);
         let topic_prefix = &deployment.topic_prefix.0;
         let place = topic_prefix.to_ascii_lowercase().replace(['.', '-'], "_");
         let name = shortened(format!("{project}_{place}").trim_end_matches('_'), 200);
@@ -107,7 +112,9 @@ impl<'a> Connector<'a> {
         for line in template.lines() {
             let indent = &line[..line.len() - line.trim_start().len()];
             match SHARED.iter().find(|(name, _)| *name == line.trim()) {
-                Some((_, part)) => text.extend(part.lines().map(|it| format!("{indent}{it}\n"))),
+                Some((_, part)) => {
+                    text.extend(self.fill(part).lines().map(|it| format!("{indent}{it}\n")))
+                }
                 None => text.extend([line, "\n"]),
             }
         }
@@ -118,21 +125,8 @@ impl<'a> Connector<'a> {
     }
 }
 
-/// The replication slot that `debezium/setup.sql` makes on PostgreSQL. No topic prefix changes it.
-pub struct OwnSlot {
-    /// Also that of its publication and its role.
-    pub name: String,
-    /// A query for why it may not carry every event that is in the outbox: words that follow its name, or null.
-    pub fault: String,
-}
-
-impl OwnSlot {
-    pub fn of(settings: &Settings) -> Option<Self> {
-        let deployment = Deployment::default();
-        let connector = Connector::new(settings, &deployment)?;
-        (connector.dialect == Dialect::Postgres)
-            .then(|| Self { fault: connector.fill("@fault@"), name: connector.account })
-    }
+fn project_name(outbox_schema: &str, namespace: &str) -> String {
+    format!("{outbox_schema}_{}", namespace.replace('.', "_"))
 }
 
 pub fn files(model: &Model, plan: &Plan, deployment: &Deployment) -> Generated {

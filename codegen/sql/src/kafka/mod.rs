@@ -2,7 +2,7 @@
 
 mod acls;
 mod shell;
-pub(crate) mod topics;
+pub mod topics;
 
 pub use crate::debezium::OwnSlot;
 pub use crate::deployment::{Principal, TopicPrefix};

@@ -18,12 +18,12 @@ const COMPACTION_LAG: &str = "min.compaction.lag.ms";
 
 type Settings = BTreeMap<&'static str, String>;
 
-struct Topic<'a> {
-    name: String,
+pub struct Topic<'a> {
+    pub name: String,
     /// `None` for a connector's own, and for a mirrored table's.
     contract: Option<&'a Contract>,
-    partitions: Option<u32>,
-    settings: Settings,
+    pub partitions: Option<u32>,
+    pub settings: Settings,
 }
 
 /// An event with room for its key and headers. The default `max_event_bytes` gives Kafka's own default.
@@ -31,15 +31,16 @@ pub fn message_bytes(contract: &Contract) -> u32 {
     contract.max_event_bytes.saturating_add(48_588).min(i32::MAX.unsigned_abs())
 }
 
-pub fn files(
-    model: &Model,
-    plan: &Plan,
+/// The topics of the contracts that the project publishes.
+pub fn published<'a>(model: &'a Model, plan: &Plan, deployment: &Deployment) -> Vec<Topic<'a>> {
+    with_history(model, deployment, &joined_history(model, plan, &mut Diagnostics::default()))
+}
+
+fn with_history<'a>(
+    model: &'a Model,
     deployment: &Deployment,
-    connector: Option<&Connector>,
-    mirrors: &[Mirror],
-    diagnostics: &mut Diagnostics,
-) -> Generated {
-    let history = joined_history(model, plan, diagnostics);
+    history: &BTreeMap<Reference, Retention>,
+) -> Vec<Topic<'a>> {
     let of_contract = |Entry { contract, .. }: &'_ Entry| {
         let mut settings = retention_settings(contract.stream, contract.effective_retention());
         settings.insert("max.message.bytes", message_bytes(contract).to_string());
@@ -48,12 +49,24 @@ pub fn files(
         settings.extend(history.get(&contract.reference()).copied().map(compaction_lag));
         settings
     };
-    let published = model.own().filter(|entry| entry.is_published()).map(|entry| Topic {
+    let topics = model.own().filter(|entry| entry.is_published()).map(|entry| Topic {
         name: deployment.topic(&entry.contract),
         contract: Some(&entry.contract),
         partitions: entry.contract.partitions,
         settings: of_contract(entry),
     });
+    topics.collect()
+}
+
+pub(super) fn files(
+    model: &Model,
+    plan: &Plan,
+    deployment: &Deployment,
+    connector: Option<&Connector>,
+    mirrors: &[Mirror],
+    diagnostics: &mut Diagnostics,
+) -> Generated {
+    let history = joined_history(model, plan, diagnostics);
     let connectors = connector.into_iter().chain(mirrors.iter().map(|mirror| &mirror.connector));
     let own = connectors.flat_map(Connector::topics).map(|(name, retention)| Topic {
         name,
@@ -69,7 +82,8 @@ pub fn files(
         partitions: model.settings.defaults.partitions,
         settings: retention_settings(Stream::Changelog, Retention::Forever),
     });
-    let topics: Vec<Topic> = published.chain(own).chain(changes).collect();
+    let topics: Vec<Topic> =
+        with_history(model, deployment, &history).into_iter().chain(own).chain(changes).collect();
     let imported = history.iter().filter_map(|(fact, &kept)| {
         let Entry { contract, .. } = model.get(fact).filter(|entry| entry.imported)?;
         Some(Topic {

@@ -119,3 +119,29 @@ CREATE TABLE IF NOT EXISTS @prefix@_queue (
   marked_at   datetime(6) NOT NULL DEFAULT (utc_timestamp(6)),
   PRIMARY KEY (contract, id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The relay that has worked last, and what it has to say.
+CREATE TABLE IF NOT EXISTS @prefix@_relay (
+  id         int PRIMARY KEY,
+  name       text NOT NULL,
+  token      char(36), -- tells one turn of a relay from the next; null once it has stopped
+  started_at datetime(6) NOT NULL,
+  seen_at    datetime(6) NOT NULL,
+  held       bigint NOT NULL,
+  problems   longtext NOT NULL -- one on each line
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The messages of topics that Kafka has refused, which the relay tries again in this order.
+CREATE TABLE IF NOT EXISTS @prefix@_held (
+  `position`  bigint NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  id          char(36) NOT NULL,
+  topic       varchar(255) NOT NULL,
+  event_key   longblob NOT NULL,
+  payload     longblob,
+  contract    varchar(255) NOT NULL,
+  `sequence`  bigint,
+  op          varchar(6),
+  traceparent varchar(55),
+  created_ms  bigint NOT NULL,
+  KEY (topic, `position`)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

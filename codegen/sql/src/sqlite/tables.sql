@@ -105,12 +105,38 @@ FROM (SELECT contract, schema, id, NULL AS lender FROM @prefix@_bindings) o
   marked_at   TEXT NOT NULL DEFAULT (strftime('%Y-%m-%d %H:%M:%f', 'now'))
 )
 
+-- The relay that has worked last, and what it has to say.
+;CREATE TABLE IF NOT EXISTS @prefix@_relay (
+  id         INTEGER PRIMARY KEY CHECK (id = 1),
+  name       TEXT NOT NULL,
+  token      TEXT, -- tells one turn of a relay from the next; null once it has stopped
+  started_at TEXT NOT NULL,
+  seen_at    TEXT NOT NULL,
+  held       INTEGER NOT NULL,
+  problems   TEXT NOT NULL -- one on each line
+)
+
+-- The messages of topics that Kafka has refused, which the relay tries again in this order.
+;CREATE TABLE IF NOT EXISTS @prefix@_held (
+  position    INTEGER PRIMARY KEY AUTOINCREMENT,
+  id          TEXT NOT NULL,
+  topic       TEXT NOT NULL,
+  event_key   BLOB NOT NULL,
+  payload     BLOB,
+  contract    TEXT NOT NULL,
+  sequence    INTEGER,
+  op          TEXT,
+  traceparent TEXT,
+  created_ms  INTEGER NOT NULL
+)
+
 -- Its one row is copied into each mark. A transaction sets it before its writes, and clears it before it commits.
 ;CREATE TABLE IF NOT EXISTS @prefix@_context (id INTEGER PRIMARY KEY CHECK (id = 1), reason TEXT, traceparent TEXT)
 
 -- SQLite stores a comment that follows an index or a view, where it hides the semicolon in a dump of the schema.
 ;CREATE INDEX IF NOT EXISTS @prefix@_claim_bodies_of_key ON @prefix@_claim_bodies (contract, key_hash)
 ;CREATE INDEX IF NOT EXISTS @prefix@_queue_order ON @prefix@_queue (contract, id)
+;CREATE INDEX IF NOT EXISTS @prefix@_held_order ON @prefix@_held (topic, position)
 ;INSERT OR IGNORE INTO @prefix@_context (id) VALUES (1)
 
 ;CREATE TRIGGER IF NOT EXISTS @prefix@_immediate_cleanup AFTER INSERT ON @prefix@_outbox

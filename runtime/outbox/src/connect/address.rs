@@ -11,6 +11,7 @@ use std::env;
 use std::time::Duration;
 use url::Url;
 
+#[derive(Clone)]
 pub struct Address {
     pub(super) options: Options,
     /// For making a connection.

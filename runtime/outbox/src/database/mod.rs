@@ -65,7 +65,7 @@ impl Database {
     }
 
     /// The one of three spellings that this engine takes.
-    pub(crate) fn pick<T>(&self, postgres: T, mysql: T, sqlite: T) -> T {
+    pub fn pick<T>(&self, postgres: T, mysql: T, sqlite: T) -> T {
         match self.engine() {
             Engine::Postgres => postgres,
             Engine::Mysql => mysql,
@@ -162,7 +162,8 @@ impl Database {
         self.pool.close().await
     }
 
-    fn spelled(&self, sql: &str, parameters: usize) -> String {
+    /// SQL as [`Self::run`] takes it, in this engine's spelling.
+    pub fn spelled(&self, sql: &str, parameters: usize) -> String {
         let unnumbered = self.pick(0, parameters, parameters);
         let sql =
             (1..=unnumbered).fold(sql.to_owned(), |sql, n| sql.replacen(&format!("${n}"), "?", 1));

@@ -12,8 +12,13 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(super) fn refused(message: impl Into<String>) -> Self {
+    pub fn refused(message: impl Into<String>) -> Self {
         Self { message: message.into(), transient: false }
+    }
+
+    /// One that may pass by itself.
+    pub fn passing(message: impl Into<String>) -> Self {
+        Self { message: message.into(), transient: true }
     }
 
     /// Whether trying again can help.

@@ -11,6 +11,7 @@ mod fault;
 mod installed;
 mod postgres;
 mod prune;
+mod relay;
 mod status;
 mod tail;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use backfill::Backfill;
 pub use fault::Fault;
 pub use installed::{Installed, OLD_LAYOUT};
 pub use prune::Prune;
+pub use relay::Relay;
 pub use status::{Obstacle, Quarantine, Quarantined, Queue, Rival, Slot, Sweep};
 pub use tail::{Event, Tail};
 pub use verify::Verify;
@@ -39,6 +41,7 @@ pub type Result<T = ()> = std::result::Result<T, Fault>;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The project that an outbox must belong to.
+#[derive(Clone)]
 pub struct Owner {
     pub namespace: String,
     /// The names of its contracts, without versions.
@@ -106,6 +109,10 @@ pub trait Operations: Send + Sync {
 
     /// One batch of each contract.
     async fn drain(&self, batch: u32) -> Result<Drained>;
+
+    /// Waits until the relay has queued the changes that are in the log now, and returns whether it has. It does at once
+    /// where no contract has `capture: log`.
+    async fn await_log(&self) -> Result<bool>;
 
     /// The rows of a contract's root table.
     async fn count_rows(&self, contract: &str) -> Result<u64>;
@@ -199,7 +206,7 @@ impl dyn Operations {
 }
 
 /// SQL for the seconds since a time in UTC, by the database's own clock.
-fn age(database: &Database, time: &str) -> String {
+pub fn age(database: &Database, time: &str) -> String {
     database.pick(
         format!("extract(epoch FROM (clock_timestamp() AT TIME ZONE 'UTC') - {time})::float8"),
         format!("timestampdiff(microsecond, {time}, utc_timestamp(6)) / 1e6"),

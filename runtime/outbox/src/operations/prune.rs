@@ -12,6 +12,8 @@ pub struct Prune<'a> {
     slot: Option<&'a Slot>,
     /// In seconds.
     age: f64,
+    /// The relay holds messages, which may name bodies.
+    is_holding: bool,
     /// The positions that are still to be judged follow `after`, and end with `last`.
     after: i64,
     last: i64,
@@ -23,19 +25,27 @@ pub struct Prune<'a> {
 }
 
 impl<'a> Prune<'a> {
-    /// Refuses unless the project's own `slot` delivers, or there is none and `by_age_alone` is given.
+    /// Refuses unless the project's own `slot` delivers, or there is none and `by_age_alone` is given. Where a relay
+    /// reads the table itself, every event that is still there waits for it, so none is deleted.
     pub async fn new(
         outbox: &'a (dyn Operations + 'static),
         age: Duration,
         slot: Option<&'a Slot>,
         by_age_alone: bool,
     ) -> Result<Self> {
-        require_delivery(outbox, slot, by_age_alone)?;
-        let (age, last) = (age.as_secs_f64(), outbox.last_position().await?);
+        let relay = outbox.relay().await?;
+        let last = if relay.is_some() && outbox.always_queues() {
+            0
+        } else {
+            require_delivery(outbox, slot, by_age_alone)?;
+            outbox.last_position().await?
+        };
+        let age = age.as_secs_f64();
         Ok(Self {
             outbox,
             slot,
             age,
+            is_holding: relay.is_some_and(|relay| relay.held > 0),
             after: 0,
             last,
             sequences: HashMap::new(),
@@ -109,6 +119,7 @@ impl<'a> Prune<'a> {
             (self.outbox, self.outbox.database(), Erased::default());
         let horizon = match self.slot.map(|slot| slot.horizon) {
             Some(None) => return Ok(total),
+            _ if self.is_holding => return Ok(total),
             horizon => horizon.flatten(),
         };
         let installed = outbox.installed().await?;
@@ -157,7 +168,7 @@ fn require_delivery(outbox: &dyn Operations, slot: Option<&Slot>, by_age_alone: 
         Some(slot) if slot.delivers => return Ok(()),
         // A scheduled `--by-age-alone` must not take the rows from which setup.sql mends the slot.
         Some(slot) => {
-            (slot.cannot_deliver(), "If Debezium is no longer used, run debezium/teardown.sql.")
+            (slot.cannot_deliver(), "If neither is used any more, run debezium/teardown.sql.")
         }
         None if by_age_alone => return Ok(()),
         None => (

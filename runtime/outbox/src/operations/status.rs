@@ -55,7 +55,7 @@ pub struct Quarantined {
 #[derive(Serialize)]
 pub struct Slot {
     pub name: String,
-    /// Whether it is the one that `debezium/setup.sql` makes. That one is listed even once it is gone.
+    /// Whether it is the one that the relay or `debezium/setup.sql` makes for the outbox. That one is listed even once it is gone.
     pub own: bool,
     pub active: bool,
     /// Whether it is the project's own, and carries every event that is in the outbox.
@@ -72,7 +72,10 @@ pub struct Slot {
 impl Slot {
     pub fn cannot_deliver(&self) -> String {
         let fault = self.fault.as_deref().unwrap_or("is not the project's");
-        format!("the slot {} {fault}; run debezium/setup.sql", self.name)
+        format!(
+            "the slot {} {fault}; run debezium/setup.sql, or start `eventpact relay`",
+            self.name
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use super::session::Session;
 use crate::invocation::{Failure, Outcome};
 use crate::output::Format;
 use eventpact_model::resolve::Entry;
-use eventpact_outbox::operations::{Installed, Obstacle, Quarantined, Slot, Sweep};
+use eventpact_outbox::operations::{Installed, Obstacle, Quarantined, Relay, Slot, Sweep};
 use eventpact_project::Project;
 use eventpact_sql::outbox::{Stamp, installed_mapping};
 use indexes::MissingIndex;
@@ -38,6 +38,7 @@ struct Status {
     obstacles: Vec<Obstacle>,
     contracts: Vec<ContractStatus>,
     slots: Vec<Slot>,
+    relay: Option<Relay>,
     missing_indexes: Vec<MissingIndex>,
     missing_triggers: Vec<String>,
     /// Each with its remedy.
@@ -104,6 +105,7 @@ pub async fn run(
         status.read_queue(session).await?;
         if !status.old_layout {
             status.read_debts(session).await?;
+            status.relay = session.outbox.relay().await?;
         }
     }
     status.rivals = losses::rivals(session).await?;

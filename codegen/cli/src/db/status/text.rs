@@ -28,6 +28,11 @@ pub fn report(status: &Status) -> String {
             slot.lag_bytes.map(|bytes| format!(", {} behind", HumanBytes(bytes.unsigned_abs())));
         lines.push(format!("slot {}: {reader}{}", slot.name, lag.unwrap_or_default()));
     }
+    lines.extend(status.relay.iter().map(|relay| {
+        let seen = duration(relay.seen_seconds_ago);
+        let state = if relay.running { "running".into() } else { format!("last seen {seen} ago") };
+        printable(&format!("relay {}: {state}", relay.name))
+    }));
     lines.extend(status.problems.iter().map(|problem| format!("problem: {problem}")));
     if status.problems.is_empty() {
         lines.push("no problems".into());
@@ -81,16 +86,7 @@ pub fn problems(status: &Status) -> Vec<String> {
     }
     problems.extend(status.old_layout.then(|| OLD_LAYOUT.into()));
     problems.extend(status.rivals.iter().cloned());
-    for slot in status.slots.iter().filter(|slot| slot.own) {
-        if !slot.delivers {
-            problems.push(slot.cannot_deliver());
-        } else if !slot.active {
-            problems.push(format!(
-                "nothing reads the slot {}, so WAL piles up; start the connector",
-                slot.name
-            ));
-        }
-    }
+    problems.extend(delivery_problems(status));
     problems.extend(status.missing_indexes.iter().map(|index| {
         format!(
             "{} ({}) has no index, so joins of {} scan the table; create one",
@@ -100,6 +96,40 @@ pub fn problems(status: &Status) -> Vec<String> {
         )
     }));
     problems.iter().map(|problem| printable(problem)).collect()
+}
+
+/// Why events may not be reaching Kafka.
+fn delivery_problems(status: &Status) -> Vec<String> {
+    let (slot, relay) = (status.slots.iter().find(|slot| slot.own), status.relay.as_ref());
+    let mut problems = Vec::new();
+    if let Some(relay) = relay.filter(|relay| relay.running) {
+        problems
+            .extend(relay.problems.iter().map(|problem| format!("the relay reports: {problem}")));
+        let starting = slot.filter(|slot| problems.is_empty() && !(slot.delivers && slot.active));
+        problems.extend(
+            starting
+                .map(|slot| format!("the relay has yet to start reading the slot {}", slot.name)),
+        );
+        return problems;
+    }
+    problems.extend(relay.filter(|relay| relay.held > 0).map(|relay| {
+        format!(
+            "Kafka has refused {}, which only a relay can send; start `eventpact relay`",
+            counted(relay.held, "message")
+        )
+    }));
+    problems.extend(match (slot, relay) {
+        (Some(slot), _) if !slot.delivers => Some(slot.cannot_deliver()),
+        // Debezium has taken over.
+        (Some(slot), _) if slot.active => None,
+        (Some(slot), None) => Some(format!("nothing reads the slot {}, so WAL piles up; start the connector or the relay", slot.name)),
+        (_, Some(relay)) => Some(format!(
+            "the relay is not running{}; start `eventpact relay`, or run it with `--teardown` if it is no longer used",
+            relay.problems.first().map(|last| format!(" (its last problem: {last})")).unwrap_or_default()
+        )),
+        (None, None) => None,
+    });
+    problems
 }
 
 /// While an obstacle has it `blocked`, asking for a drain would name a step that does nothing.

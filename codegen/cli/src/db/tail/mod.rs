@@ -31,6 +31,14 @@ pub struct Arguments {
     show_pii: bool,
 }
 
+impl Arguments {
+    /// As `--all --follow`.
+    #[cfg(feature = "relay")]
+    pub fn everything(show_pii: bool) -> Self {
+        Self { contract: None, last: 0, all: true, follow: true, show_pii }
+    }
+}
+
 pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -> Outcome {
     let only = arguments.contract.as_deref().map(|name| find(session.model, name)).transpose()?;
     let only = only.map(|entry| entry.contract.reference().to_string());

@@ -7,13 +7,7 @@ SELECT CASE
     SELECT FROM pg_publication_rel h WHERE h.prpubid = p.oid AND h.prrelid = to_regclass('@schema@.heartbeat')
   ) THEN 'was not set up for this outbox'
   WHEN r.oid::text <> note[1] THEN 'lacks the events from while the outbox was out of its publication'
-  -- A slot has no identity. But a new one has no time of reset in its statistics, which last until a crash or a failover.
-  WHEN counted.stats_reset IS NULL AND note[3] = (SELECT extract(epoch FROM a.stats_reset)::text FROM pg_stat_archiver a)
-    THEN 'was made again, and lacks the events from before that'
-  -- It has moved, though nothing was read through it.
-  WHEN counted.stats_reset IS NULL AND counted.total_txns = 0 AND to_jsonb(s) ->> 'synced' IS DISTINCT FROM 'true'
-    AND coalesce(s.confirmed_flush_lsn::text <> note[2], age(s.catalog_xmin) < age(r.xmin))
-    THEN 'shows no sign of having been read, and may be newer than the events'
+  @doubts@
 END
 FROM (SELECT '@account@'::name AS name) own
 LEFT JOIN pg_replication_slots s ON s.slot_name = own.name AND s.database = current_database()

@@ -56,15 +56,12 @@ BEGIN
       HINT = 'Stop the connector, connect as its role with replication=database, and run: ALTER_REPLICATION_SLOT @account@ (FAILOVER)';
   END IF;
 
-  IF to_regclass('@schema@.heartbeat') IS NULL THEN
-    -- The connector writes here, so that its slot advances while the outbox is idle.
-    CREATE TABLE @schema@.heartbeat (beat_at timestamptz NOT NULL DEFAULT now());
-    -- A publication of all tables would refuse the delete otherwise.
-    ALTER TABLE @schema@.heartbeat REPLICA IDENTITY FULL;
-  END IF;
+  @heartbeat_table@
   EXECUTE format('GRANT CONNECT ON DATABASE %I TO @account@', current_database());
   GRANT USAGE ON SCHEMA @schema@ TO @account@;
   GRANT INSERT, DELETE ON @schema@.heartbeat TO @account@;
+  -- By it a relay that takes over knows that the connector has moved the slot.
+  EXECUTE format('GRANT SELECT ON @schema@.heartbeat TO %s', owner);
   -- Its heartbeat also drains the queue. The function has its owner's rights, and returns only counts.
   GRANT EXECUTE ON FUNCTION @schema@.drain TO @account@;
 
@@ -129,22 +126,5 @@ BEGIN
 END $$;
 
 -- 4. A note of the slot and the publication as they are now, by which a later change to either is recognised.
-DO $$
-DECLARE
-  marked boolean := has_function_privilege('pg_stat_reset_replication_slot(text)', 'EXECUTE');
-BEGIN
-  IF marked THEN
-    PERFORM pg_stat_reset_replication_slot(s.slot_name) FROM pg_stat_replication_slots s
-    WHERE s.slot_name = '@account@' AND s.stats_reset IS NULL;
-  END IF;
-  EXECUTE format('COMMENT ON PUBLICATION @account@ IS %L', (
-    SELECT format(
-      'Read by eventpact: outbox %s, slot at %s, statistics %s', r.oid, s.confirmed_flush_lsn,
-      CASE WHEN marked THEN (SELECT extract(epoch FROM a.stats_reset)::text FROM pg_stat_archiver a) ELSE 'unmarked' END
-    )
-    FROM pg_publication p JOIN pg_replication_slots s ON s.slot_name = p.pubname
-    JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = '@schema@.outbox'::regclass
-    WHERE p.pubname = '@account@'
-  ));
-END $$;
+@note@
 COMMIT;

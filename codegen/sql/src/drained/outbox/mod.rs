@@ -25,7 +25,7 @@ use serde_json::json;
 use triggers::{Trigger, triggers};
 
 /// `installation` is last, so that an interrupted uninstall can run again.
-const TABLES: [&str; 12] = [
+const TABLES: [&str; 14] = [
     "outbox",
     "bindings",
     "epochs",
@@ -36,6 +36,8 @@ const TABLES: [&str; 12] = [
     "facts",
     "queue",
     "context",
+    "relay",
+    "held",
     "contracts",
     "installation",
 ];

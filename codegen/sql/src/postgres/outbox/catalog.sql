@@ -46,7 +46,7 @@ BEGIN
   RETURN ARRAY(
     SELECT ROW(
       l.contract, l.placeholder, l.source, l.watcher, l.marker, l.schema_name, l.table_name, l.column_name, l.kinds, l.digits,
-      t.oid, a.attnum, a.place, t.nspname, t.relname, a.attname, CASE
+      l.log_place, t.oid, a.attnum, a.place, t.nspname, t.relname, a.attname, CASE
         WHEN t.oid IS NULL THEN format('the table %I.%I does not exist%s', l.seen_schema, l.seen_table, install)
         WHEN t.oid <> known.relid AND t.oid <= (SELECT k.newest_table FROM @schema@.linked k WHERE k.contract = name) THEN
           format('an older table has taken the name %s%s', t.oid::regclass, install)
@@ -60,8 +60,8 @@ BEGIN
         WHEN y.kind <> ALL (l.kinds) OR y.digits > l.digits THEN format(
           'the mapping was not written for %s.%I as %s%s', t.oid::regclass, a.attname, format_type(a.atttypid, a.atttypmod), install
         )
-        WHEN a.attgenerated = 'v' AND l.watcher IS NOT NULL THEN format(
-          'triggers cannot see changes to the virtual column %s.%I; make it STORED, or write its expression in the mapping',
+        WHEN a.attgenerated = 'v' AND l.marker IS NOT NULL THEN format(
+          'nothing shows changes to the virtual column %s.%I; make it STORED, or write its expression in the mapping',
           t.oid::regclass, a.attname
         )
         WHEN NOT has_schema_privilege(t.relnamespace, 'USAGE') THEN
@@ -72,6 +72,7 @@ BEGIN
           'row-level security on %2$s could hide rows from %1$I, which would pass for deleted; run ALTER ROLE %1$I BYPASSRLS',
           current_user, t.oid::regclass
         )
+        WHEN l.log_place > 0 THEN @schema@.log_fault(t.oid, a.attname, a.attgenerated)
       END
     )::@schema@.links
     FROM @schema@.links l
@@ -128,12 +129,16 @@ BEGIN
     ) f (fact)
   UNION
   SELECT f.fact, m.relid
-  FROM (SELECT DISTINCT l.relid, l.watcher FROM unnest(links) l) l, @schema@.members(l.relid) m, LATERAL (
+  FROM (SELECT DISTINCT l.relid, l.watcher, l.log_place IS NOT NULL AS logged FROM unnest(links) l) l,
+    @schema@.members(l.relid) m, LATERAL (
     -- A partition has no trigger for TRUNCATE, which gives it a new file.
     SELECT concat_ws(' ', 'table', m.relid, m.joined, (SELECT c.relfilenode FROM pg_class c WHERE c.oid = m.relid AND m.is_partition))
     UNION ALL
     SELECT concat_ws(' ', 'trigger', g.oid, g.xmin) FROM pg_trigger g
-    WHERE g.tgrelid = m.relid AND g.tgfoid = to_regproc('@schema@.' || l.watcher) OFFSET 0
+    WHERE g.tgrelid = m.relid AND g.tgfoid = to_regproc('@schema@.' || l.watcher)
+    UNION ALL
+    SELECT concat_ws(' ', 'published', r.oid, p.xmin) FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
+    WHERE l.logged AND p.pubname = '@log@' AND r.prrelid = m.relid OFFSET 0
   ) f (fact);@function_facts@
 END $$;
 

@@ -101,6 +101,10 @@ DELETE FROM @schema@.quarantine q WHERE q.contract <> ALL (mapped);
 DELETE FROM @schema@.backfills b WHERE b.contract <> ALL (mapped);
 DELETE FROM @schema@.linked k WHERE k.contract <> ALL (mapped);
 DELETE FROM @schema@.links l WHERE l.contract <> ALL (mapped);
+IF current_setting('wal_level') <> 'logical' AND EXISTS (SELECT FROM @schema@.contracts c WHERE c.capture = 'log') THEN
+  RAISE object_not_in_prerequisite_state USING
+    MESSAGE = 'eventpact: `capture: log` needs wal_level = logical', HINT = 'Set it, and restart the server.';
+END IF;
 -- A missing column or right must fail here, not stop events later.
 PERFORM @schema@.patiently(ARRAY['SELECT @schema@.link_all()']);
 
@@ -118,14 +122,24 @@ IF upgraded THEN
   LOOP
     EXECUTE culprit;
   END LOOP;
+  FOR culprit IN
+    SELECT format('GRANT SELECT ON @schema@.relay, @schema@.positions TO %s', a.grantee::regrole) FROM pg_class c, aclexplode(c.relacl) a
+    WHERE c.oid = '@schema@.contracts'::regclass AND a.privilege_type = 'SELECT' AND a.grantee <> 0
+  LOOP
+    EXECUTE culprit;
+  END LOOP;
   -- This transaction's own changes are published when it commits.
   INSERT INTO @schema@.ticks (marks, more) SELECT '{}', true FROM @schema@.queue q WHERE q.lane = '' AND q.xid = pg_current_xact_id() LIMIT 1;
 END IF;
 
--- Only now come the locks that writers wait for, and only where a trigger is not yet as it should be.
+-- Only now come the locks that writers wait for, and only where a trigger or an identity is not yet as it should be.
+PERFORM @schema@.patiently(ARRAY(SELECT p.command FROM @schema@.publication_faults() p WHERE p.relid = 0));
 PERFORM @schema@.patiently(ARRAY(
-  SELECT string_agg(f.command, '; ' ORDER BY f.command) FROM @schema@.trigger_faults() f WHERE f.may OR f.fault = 'missing'
-  GROUP BY f.relid ORDER BY f.relid
+  SELECT string_agg(f.command, '; ' ORDER BY f.command) FROM (
+    SELECT t.relid, t.command FROM @schema@.trigger_faults() t WHERE t.may OR t.fault = 'missing'
+    UNION ALL
+    SELECT p.relid, p.command FROM @schema@.publication_faults() p
+  ) f GROUP BY f.relid ORDER BY f.relid
 ) || @cleanup@);
 PERFORM @schema@.patiently(ARRAY['SELECT @schema@.link_all()']);
 PERFORM @schema@.drop_stray_triggers();

@@ -31,8 +31,10 @@ BEGIN
   DELETE FROM @schema@.linked k WHERE k.contract = name;
   DELETE FROM @schema@.links l WHERE l.contract = name;
   INSERT INTO @schema@.linked (contract, version, templates, routes) VALUES (name, target.version, new_templates, new_routes);
-  INSERT INTO @schema@.links (contract, placeholder, source, watcher, marker, schema_name, table_name, column_name, kinds, digits)
-  SELECT name, l.placeholder, l.source, l.watcher, l.marker, l.schema_name, l.table_name, l.column_name, l.kinds, l.digits
+  INSERT INTO @schema@.links (
+    contract, placeholder, source, watcher, marker, schema_name, table_name, column_name, kinds, digits, log_place
+  )
+  SELECT name, l.placeholder, l.source, l.watcher, l.marker, l.schema_name, l.table_name, l.column_name, l.kinds, l.digits, l.log_place
   FROM jsonb_populate_recordset(NULL::@schema@.links, columns) l;
   PERFORM @schema@.unlink(name, CASE
     WHEN was.version IS NOT NULL THEN 'a changed mapping'
@@ -98,7 +100,8 @@ BEGIN
   END LOOP;
 END $$;
 
--- A new outbox owes no sweep of an empty table. Its new triggers keep writers out until it commits.
+-- A new outbox owes no sweep of an empty table. Its new triggers keep writers out until it commits, and under
+-- `capture: log` the relay records a sweep once it has its slot.
 CREATE OR REPLACE FUNCTION @schema@.spare_empty_tables() RETURNS void
 LANGUAGE plpgsql
 @settings@

@@ -80,6 +80,7 @@ CREATE TABLE @schema@.links (
   column_name name NOT NULL,
   kinds       text[],                    -- the types that the routines can read; null is any
   digits      integer,                   -- the most digits that they keep
+  log_place   integer,                   -- under `capture: log`: its place among the values that make a mark, or 0
   relid       oid,
   attnum      smallint,
   place       integer,                   -- among the columns that are not dropped, which a dump keeps
@@ -92,6 +93,44 @@ CREATE TABLE @schema@.links (
 
 -- One row that holds its own table's oid and its own xmin. After a dump and a restore they no longer agree.
 CREATE TABLE @schema@.home (table_oid oid PRIMARY KEY, written xid);
+
+-- The relay that has worked last, and what it has to say.
+CREATE TABLE @schema@.relay (
+  id         integer PRIMARY KEY CHECK (id = 1),
+  name       text NOT NULL,
+  token      text, -- tells one turn of a relay from the next; null once it has stopped
+  started_at timestamp NOT NULL,
+  seen_at    timestamp NOT NULL,
+  held       bigint NOT NULL,
+  problems   text NOT NULL -- one on each line
+);
+
+-- How far the relay has come in each slot. It confirms a position only after storing it, so a slot that is further on
+-- was moved or made by somebody else.
+CREATE TABLE @schema@.positions (
+  slot        name PRIMARY KEY,
+  system      text NOT NULL,
+  timeline    text NOT NULL,
+  position    pg_lsn NOT NULL,
+  mirrored    boolean NOT NULL, -- the slot gives nothing that a standby lacks
+  stored_at   timestamptz NOT NULL,
+  publication oid               -- that which the slot was made for
+);
+
+-- The messages of topics that Kafka has refused, which the relay tries again in this order.
+CREATE TABLE @schema@.held (
+  position    bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  id          text NOT NULL,
+  topic       text NOT NULL,
+  event_key   bytea NOT NULL,
+  payload     bytea,
+  contract    text NOT NULL,
+  sequence    bigint,
+  op          text,
+  traceparent text,
+  created_ms  bigint NOT NULL
+);
+CREATE INDEX ON @schema@.held (topic, position);
 
 CREATE INDEX ON @schema@.claim_bodies (contract, key);
 

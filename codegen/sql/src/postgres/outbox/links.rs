@@ -1,7 +1,7 @@
 //! What a contract's routines assume of each mapped column. The database relinks them by itself while that holds.
 
 use super::triggers::watcher;
-use super::{Mapped, marks};
+use super::{Mapped, logged, marks};
 use crate::edges;
 use crate::postgres::placeholder;
 use eventpact_model::database::{Column, ColumnType};
@@ -22,6 +22,7 @@ pub struct Link<'a> {
     column_name: &'a str,
     kinds: Option<Vec<String>>,
     digits: Option<i32>,
+    log_place: Option<usize>,
 }
 
 pub fn of<'a>(contract: &Mapped<'a>) -> Vec<Link<'a>> {
@@ -30,6 +31,8 @@ pub fn of<'a>(contract: &Mapped<'a>) -> Vec<Link<'a>> {
     let mut links = BTreeMap::<String, Link>::new();
     for relation in &mapping.query.relations {
         let table = relation.table.id();
+        let has_triggers = markers.contains_key(&table) && mapping.capture.has_triggers();
+        let placing = mapping.capture.reads_log().then(|| logged::placing(contract, &table));
         for name in &relation.reads {
             let column = edges::column(relation, name);
             let reference = ColumnRef { relation: relation.id, column: name.clone() };
@@ -38,13 +41,16 @@ pub fn of<'a>(contract: &Mapped<'a>) -> Vec<Link<'a>> {
             let link = links.entry(placeholder(&table, Some(name))).or_insert(Link {
                 placeholder: placeholder(&table, Some(name)),
                 source: placeholder(&table, None),
-                watcher: markers.contains_key(&table).then(|| watcher(&table)),
+                watcher: has_triggers.then(|| watcher(&table)),
                 marker: markers.get(&table).cloned(),
                 schema_name: relation.table.schema.as_deref().unwrap_or("public"),
                 table_name: &relation.table.name,
                 column_name: name,
                 kinds: kinds(&column.ty),
                 digits,
+                log_place: placing
+                    .as_ref()
+                    .map(|all| all.get_index_of(&**name).map_or(0, |at| at + 1)),
             });
             link.digits = link.digits.into_iter().chain(digits).min();
         }

@@ -10,10 +10,10 @@ use eventpact_model::database::{Column, ColumnType, TableName};
 use eventpact_model::plan::Relation;
 use indexmap::{IndexMap, IndexSet};
 
-/// Each table that has triggers for the contract, with the name of its routine.
+/// Each table whose changes the contract follows, with the name of its routine.
 pub fn routines(contract: &Mapped) -> IndexMap<TableName, String> {
     let relations = contract.mapping.query.relations.iter();
-    let watched = relations.filter(|_| contract.mapping.capture.has_triggers());
+    let watched = relations.filter(|_| contract.mapping.capture.traces_changes());
     let watched = watched.filter(|it| it.parent.is_none() || !contract.mapping.append_only);
     let tables: IndexSet<TableName> = watched.map(|relation| relation.table.id()).collect();
     let name = |(number, table)| (table, format!("{}_marks_{number}", contract.prefix));

@@ -8,12 +8,14 @@ mod events;
 mod functions;
 mod inserts;
 mod links;
+mod logged;
 mod marks;
 pub mod preview;
 mod reads;
 mod script;
 mod triggers;
 
+use crate::debezium::OwnSlot;
 use crate::drained::watches::route;
 use crate::edges::{Edges, column};
 use crate::expression::Printer;
@@ -41,6 +43,8 @@ const FIXED: &[&str] = &[
     include_str!("catalog.sql"),
     include_str!("linking.sql"),
     include_str!("watching.sql"),
+    include_str!("publication.sql"),
+    include_str!("logged.sql"),
     include_str!("protocol.sql"),
     include_str!("epochs.sql"),
     include_str!("violations.sql"),
@@ -95,6 +99,7 @@ pub struct Outbox<'a> {
     model: &'a Model,
     cleanup: Cleanup,
     max_fan_out: u32,
+    outbox_schema: &'a str,
     pg: Postgres,
 }
 
@@ -133,9 +138,9 @@ impl Mapped<'_> {
 }
 
 impl<'a> Outbox<'a> {
-    pub fn new(model: &'a Model, settings: &DatabaseSettings) -> Self {
-        let &DatabaseSettings { cleanup, max_fan_out, .. } = settings;
-        Self { model, cleanup, max_fan_out, pg: Postgres::late_bound(&settings.outbox_schema) }
+    pub fn new(model: &'a Model, settings: &'a DatabaseSettings) -> Self {
+        let &DatabaseSettings { cleanup, max_fan_out, ref outbox_schema, .. } = settings;
+        Self { model, cleanup, max_fan_out, outbox_schema, pg: Postgres::late_bound(outbox_schema) }
     }
 
     /// A statement that fails if what is installed is another project's.
@@ -242,6 +247,7 @@ impl<'a> Outbox<'a> {
             ("schema", self.pg.schema.clone()),
             ("namespace", string(namespace)),
             ("names", array(names, "text")),
+            ("log", OwnSlot::log_name(self.outbox_schema, namespace)),
             ("layout", LAYOUT.to_string()),
             ("settings", format!("{SETTINGS}\n{TEXT_SETTINGS}\n{RARE_SETTINGS}")),
             ("key_wait", KEY_WAIT.into()),
@@ -269,6 +275,7 @@ impl<'a> Outbox<'a> {
         } else {
             reads::add(contract, &mut own);
             marks::add(contract, &mut own);
+            logged::add(contract, &mut own);
         }
         events::add(contract, &mut own);
         let links = links::of(contract).into_iter().map(|link| string(&json!(link).to_string()));

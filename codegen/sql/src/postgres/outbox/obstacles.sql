@@ -7,7 +7,8 @@ DECLARE
   refused boolean := EXISTS (SELECT FROM @schema@.linked k WHERE k.refused_at IS NOT NULL);
 BEGIN
   RETURN QUERY
-  WITH triggers AS MATERIALIZED (SELECT * FROM @schema@.trigger_faults())
+  WITH triggers AS MATERIALIZED (SELECT * FROM @schema@.trigger_faults()),
+    unpublished AS MATERIALIZED (SELECT * FROM @schema@.publication_faults())
   SELECT NULL::text, 'capture is paused; run SELECT @schema@.attach()', NULL::text FROM @schema@.installation i WHERE i.detached
   UNION ALL
   (
@@ -18,7 +19,7 @@ BEGIN
     END COLLATE "default", NULL
     FROM @schema@.linked k, @schema@.survey(k.contract) s
     -- The step that mends a trigger does this too.
-    WHERE s.fault IS NOT NULL OR NOT EXISTS (SELECT FROM triggers t WHERE t.may) AND (
+    WHERE s.fault IS NOT NULL OR NOT EXISTS (SELECT FROM triggers t WHERE t.may UNION SELECT FROM unpublished p WHERE p.may) AND (
       k.fault IS NOT NULL OR @schema@.is_restored() OR NOT s.current AND @schema@.may_be_stale(k.facts, s.links)
     )
     ORDER BY k.contract
@@ -38,6 +39,23 @@ BEGIN
     CASE WHEN t.fault <> 'replica' THEN format('%s on %s', t.trigger_name, t.relid::regclass) END COLLATE "default"
     FROM triggers t ORDER BY 2
   )
+  UNION ALL
+  (
+    SELECT NULL, format('%s; run %s', p.fault, CASE
+      WHEN NOT p.may THEN p.command WHEN refused THEN '`eventpact db install`' ELSE '`eventpact db drain`'
+    END) COLLATE "default", NULL
+    FROM unpublished p ORDER BY 2
+  )
+  UNION ALL
+  SELECT NULL, CASE
+    WHEN logged.names IS NULL THEN 'no contract needs the slot @log@, so WAL piles up; run SELECT pg_drop_replication_slot(''@log@'')'
+    ELSE format('nothing looks for changes to %s in the log; run `eventpact relay`', logged.names)
+  END COLLATE "default", NULL
+  FROM (SELECT string_agg(c.contract, ', ' ORDER BY c.contract) FROM @schema@.contracts c WHERE c.capture = 'log') logged (names)
+  LEFT JOIN pg_replication_slots s ON s.slot_name = '@log@' AND s.database = current_database()
+  WHERE s.active IS NOT TRUE AND (logged.names IS NOT NULL OR s.slot_name IS NOT NULL)
+    -- The relay has yet to record the sweep for a new slot.
+    OR logged.names IS NOT NULL AND NOT EXISTS (SELECT FROM @schema@.positions p WHERE p.slot = s.slot_name)
   UNION ALL
   SELECT NULL, 'a transaction could not publish its changes when it committed; run `eventpact db drain`', NULL
   WHERE EXISTS (SELECT FROM @schema@.ticks t WHERE t.xid IS DISTINCT FROM pg_current_xact_id_if_assigned());

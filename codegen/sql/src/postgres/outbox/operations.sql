@@ -97,7 +97,7 @@ END $$;
 
 -- Compares the last event of each key with the tables, in chunks as `backfill` does. `keys` maps each to `missing`,
 -- `stale` or `extra`, to `pending` where the queue explains the difference, or to `unknown` where the queue is too long
--- to tell. Keys in quarantine are left out.
+-- to tell or the change may still be in the log. Keys in quarantine are left out.
 -- A commit changes the tables together with the state or the queue, so within one snapshot no live write looks like drift.
 -- It keeps no plan, because the guard cannot see a migration that is newer than the snapshot.
 CREATE OR REPLACE FUNCTION @schema@.verify(
@@ -135,7 +135,7 @@ BEGIN
   IF keys = '{}' THEN RETURN; END IF;
   queued := @schema@.queued_keys(target.contract);
   keys := keys || (
-    SELECT coalesce(jsonb_object_agg(k, CASE WHEN queued IS NULL THEN 'unknown' ELSE 'pending' END), '{}')
-    FROM jsonb_object_keys(keys) k WHERE queued IS NULL OR k IN (SELECT unnest(queued))
+    SELECT coalesce(jsonb_object_agg(k, CASE WHEN k IN (SELECT unnest(queued)) THEN 'pending' ELSE 'unknown' END), '{}')
+    FROM jsonb_object_keys(keys) k WHERE queued IS NULL OR target.capture = 'log' OR k IN (SELECT unnest(queued))
   );
 END $$;

@@ -22,7 +22,7 @@ pub fn watcher(table: &TableName) -> String {
 pub fn add(contracts: &[Mapped], script: &mut Script) -> Vec<TableName> {
     let schema = &script.pg.schema;
     let mut bodies = BTreeMap::<TableName, String>::new();
-    for contract in contracts {
+    for contract in contracts.iter().filter(|it| it.mapping.capture.has_triggers()) {
         let queued = contract.mapping.capture.is_queued();
         let keep = match queued {
             _ if contract.mapping.append_only => {

@@ -9,9 +9,12 @@ IF to_regclass('@schema@.installation') IS NULL THEN RETURN; END IF;
 @guard@
 
 -- Its slot would hold WAL for ever.
-IF to_regclass('@schema@.heartbeat') IS NOT NULL THEN
+IF to_regclass('@schema@.heartbeat') IS NOT NULL
+  OR EXISTS (SELECT FROM pg_replication_slots s WHERE s.slot_name = '@log@' AND s.database = current_database())
+THEN
   RAISE object_in_use USING
-    MESSAGE = 'eventpact: Debezium is still set up; delete the connector and run debezium/teardown.sql first';
+    MESSAGE = 'eventpact: the relay or Debezium is still set up',
+    HINT = 'Stop the relay and run `eventpact relay --teardown`, or delete the connector and run debezium/teardown.sql first.';
 END IF;
 
 PERFORM pg_advisory_xact_lock(hashtext('@schema@'), 1), pg_advisory_xact_lock(hashtext('@schema@'), 0);
@@ -19,6 +22,7 @@ PERFORM pg_advisory_xact_lock(hashtext('@schema@'), 1), pg_advisory_xact_lock(ha
 @scripts@
 
 PERFORM @schema@.lock_out('{}', 'ACCESS EXCLUSIVE');
+IF EXISTS (SELECT FROM pg_publication p WHERE p.pubname = '@log@') THEN DROP PUBLICATION @log@; END IF;
 PERFORM @schema@.drop_routines(i.routines || @routines@, true) FROM @schema@.installation i;
 -- Without CASCADE, so that nothing of yours goes with them.
 DROP TABLE @schema@.installation, @schema@.outbox, @schema@.contracts, @schema@.bindings, @schema@.state,
@@ -26,7 +30,7 @@ DROP TABLE @schema@.installation, @schema@.outbox, @schema@.contracts, @schema@.
 IF to_regclass('@schema@.epochs') IS NULL THEN
   DROP TABLE @schema@.marks;
 ELSE
-  DROP TABLE @schema@.epochs, @schema@.linked, @schema@.links, @schema@.home;
+  DROP TABLE @schema@.epochs, @schema@.linked, @schema@.links, @schema@.home, @schema@.relay, @schema@.positions, @schema@.held;
 END IF;
 DROP TYPE @schema@.mark, @schema@.found, @schema@.event;
 BEGIN

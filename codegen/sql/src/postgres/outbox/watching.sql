@@ -43,15 +43,18 @@ BEGIN
     AND g.tgname IN ('tick', 'immediate_cleanup', 'attached') AND g.tgenabled IN ('D', 'R');
 END $$;
 
--- Places the triggers that a drain may: it leaves one that somebody has disabled. It returns whether it holds locks
--- that stop writers, so that the caller commits at once.
+-- Places the triggers that a drain may, and mends the publication. It leaves a trigger that somebody has disabled. It
+-- returns whether it holds locks that stop writers, so that the caller commits at once.
 CREATE OR REPLACE FUNCTION @schema@.place_triggers() RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   -- One table at a time, so that no writer is in a deadlock with it.
   commands text[] := (
-    SELECT array_agg(f.command) FROM @schema@.trigger_faults() f WHERE f.may AND f.fault <> 'disabled' GROUP BY f.relid
-    ORDER BY f.relid LIMIT 1
+    SELECT array_agg(f.command) FROM (
+      SELECT t.relid, t.command FROM @schema@.trigger_faults() t WHERE t.may AND t.fault <> 'disabled'
+      UNION ALL
+      SELECT p.relid, p.command FROM @schema@.publication_faults() p WHERE p.may
+    ) f GROUP BY f.relid ORDER BY f.relid LIMIT 1
   );
 BEGIN
   IF commands IS NULL OR EXISTS (SELECT FROM @schema@.linked k WHERE k.refused_at > clock_timestamp() - interval '2 s') THEN

@@ -132,6 +132,10 @@ impl Operations for DrainedEngine {
         Ok(catalog::look(&self.database).await?)
     }
 
+    async fn await_log(&self) -> Result<bool> {
+        Ok(true)
+    }
+
     async fn count_rows(&self, contract: &str) -> Result<u64> {
         Ok(chunks::count_rows(&self.database, contract).await?)
     }

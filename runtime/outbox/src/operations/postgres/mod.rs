@@ -1,5 +1,7 @@
 //! The operations on PostgreSQL, where the installed routines do the work.
 
+mod logged;
+
 use super::status::any_index_serves;
 use super::{
     Backfilled, Drift, Erased, Erasure, Installed, Obstacle, Operations, Owner, Result, Server,
@@ -9,7 +11,6 @@ use crate::database::{Access, Database, Row, Statement};
 use crate::drain::catalog::Lookout;
 use crate::drain::{self, Drained};
 use async_trait::async_trait;
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 
@@ -86,6 +87,10 @@ impl Operations for Postgres {
         Ok(drain::step(&self.0, batch, &mut *self.1.lock().await).await?)
     }
 
+    async fn await_log(&self) -> Result<bool> {
+        logged::await_log(&self.0).await
+    }
+
     async fn count_rows(&self, contract: &str) -> Result<u64> {
         Ok(self.0.row("SELECT @schema@.count_rows($1)", &[contract.into()]).await?[0].required()?)
     }
@@ -120,7 +125,8 @@ impl Operations for Postgres {
     }
 
     async fn verify(&self, contract: &str, after: Option<&str>, batch: u32) -> Result<Verified> {
-        let sql = "SELECT resume, passed, keys::text FROM @schema@.verify($1, $2, $3::integer)";
+        let sql = "SELECT resume, passed, keys::text, (extract(epoch FROM now()) * 1e6)::bigint
+            FROM @schema@.verify($1, $2, $3::integer)";
         let parameters = [contract.into(), after.into(), batch.into()];
         let compare = async || self.0.rows(Access::Snapshot, sql, &parameters).await;
         let rows = match compare().await.map_err(drain::Error::from) {
@@ -133,8 +139,9 @@ impl Operations for Postgres {
         let mut chunk = Verified::default();
         for row in rows {
             (chunk.resume, chunk.rows) = (row[0].text(), row[1].required()?);
-            for (key, drift) in serde_json::from_str::<BTreeMap<String, String>>(&row[2].string())?
-            {
+            let mut verdicts = serde_json::from_str(&row[2].string())?;
+            logged::judge_unknown(&self.0, contract, row[3].required()?, &mut verdicts).await?;
+            for (key, drift) in verdicts {
                 match &*drift {
                     "pending" => chunk.pending += 1,
                     "unknown" => (chunk.pending, chunk.unexplained) = (chunk.pending + 1, true),
@@ -200,7 +207,7 @@ impl Operations for Postgres {
     }
 
     fn why_delivery_is_unknown(&self) -> &'static str {
-        "the project has no replication slot, so its events may not have been sent; debezium/setup.sql makes one"
+        "the project has no replication slot, so its events may not have been sent; `eventpact relay` or debezium/setup.sql makes one"
     }
 
     async fn outboxes(&self) -> Result<Vec<String>> {

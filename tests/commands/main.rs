@@ -19,6 +19,7 @@ mod pinned;
 mod publishing;
 mod registry;
 mod rehearsal;
+mod relay;
 mod reports;
 mod schemas;
 mod stored;

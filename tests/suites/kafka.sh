@@ -47,6 +47,7 @@ provide_broker() {
   java_program "$kafka_folder/kafka-topics.sh" org.apache.kafka.tools.TopicCommand
   java_program "$kafka_folder/kafka-configs.sh" kafka.admin.ConfigCommand
   java_program "$kafka_folder/kafka-acls.sh" org.apache.kafka.tools.AclCommand
+  java_program "$kafka_folder/kafka-console-consumer.sh" org.apache.kafka.tools.consumer.ConsoleConsumer
   java_program "$kafka_folder/connect-standalone.sh" org.apache.kafka.connect.cli.ConnectStandalone
   java_program "$kafka_folder/tail.sh" Tail
   java_program "$kafka_folder/peer.sh" Peer

@@ -79,9 +79,16 @@ impl<'a> Lease<'a> {
         Ok(lease)
     }
 
+    /// It gives the server a second to notice that a relay has gone.
     pub async fn try_take(database: &'a Database) -> Result<Option<Self>> {
         let mut lease = Self::connect(database).await?;
-        Ok(lease.lock().await?.then_some(lease))
+        for _ in 0..5 {
+            if lease.lock().await? {
+                return Ok(Some(lease));
+            }
+            tokio::time::sleep(ASK_EVERY).await;
+        }
+        Ok(None)
     }
 
     async fn connect(database: &'a Database) -> Result<Self> {

@@ -60,11 +60,13 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(store: &'a Store) -> Self {
-        let mut connection = store.connect();
-        let log = Log::open(store, &mut connection);
+        Self::reading(store, Log::open(store, &mut store.connect()))
+    }
+
+    pub fn reading(store: &'a Store, log: Log) -> Self {
         Self {
             store,
-            connection,
+            connection: store.connect(),
             log,
             last: BTreeMap::new(),
             anchors: BTreeMap::new(),

@@ -1,8 +1,9 @@
 //! Takes a store, and returns the rows inserted into its outbox as a log reader meets them: through logical decoding
-//! on PostgreSQL, from the binlog on MySQL and MariaDB, and by `position` on SQLite.
+//! on PostgreSQL, from the binlog on MySQL and MariaDB, and by `position` on SQLite. Behind a relay, it reads them from Kafka.
 
 use super::connection::Connection;
 use super::store::{Database, Store};
+use crate::relay::topics::Topics;
 use eventpact_tests::servers::Mysql;
 use std::collections::HashSet;
 
@@ -31,6 +32,7 @@ pub struct Log {
     /// Positions with their sequences. A slot repeats itself after a crash, and a restore inserts old rows again and
     /// then reuses the later positions.
     seen: HashSet<[String; 2]>,
+    topics: Option<Topics>,
 }
 
 impl Log {
@@ -47,8 +49,20 @@ impl Log {
         log
     }
 
+    pub fn of_topics(topics: Topics) -> Self {
+        Self { topics: Some(topics), ..Self::default() }
+    }
+
     /// What was committed since the last call.
     pub fn read(&mut self, store: &Store, connection: &mut Connection) -> Vec<Message> {
+        if let Some(topics) = &mut self.topics {
+            let message = |record: &crate::relay::topics::Record| {
+                let (contract, sequence) =
+                    (record.header("eventpact-contract"), record.header("eventpact-sequence"));
+                Message::new([contract, record.key(), record.text(), sequence])
+            };
+            return topics.read().iter().filter(|record| !record.is_repeat).map(message).collect();
+        }
         match &store.database {
             Database::Postgres(_) => self.read_slot(connection),
             Database::Mysql(server) => self.read_binlog(server, connection),

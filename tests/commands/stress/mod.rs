@@ -2,12 +2,12 @@
 
 mod blame;
 pub mod connection;
-mod judge;
+pub mod judge;
 mod kills;
-mod log;
+pub mod log;
 mod migrations;
 mod naive;
-mod rounds;
+pub mod rounds;
 mod steps;
 pub mod store;
 mod upgrade;
@@ -52,6 +52,12 @@ mod on_postgres {
     #[ignore = "needs PostgreSQL: tests/run postgres"]
     fn random_migrations_through_the_queue() {
         migrations::do_no_harm("queue", "immediate");
+    }
+
+    #[test]
+    #[ignore = "needs PostgreSQL: tests/run postgres"]
+    fn random_migrations_from_the_log() {
+        migrations::do_no_harm("log", "keep");
     }
 
     #[test]

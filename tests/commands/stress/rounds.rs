@@ -38,7 +38,7 @@ impl Writers {
         Self { all: all.collect(), rounds: 0 }
     }
 
-    fn committed(&self) -> usize {
+    pub fn committed(&self) -> usize {
         self.all.iter().map(|writer| writer.committed).sum()
     }
 
@@ -78,11 +78,11 @@ impl Writers {
         });
     }
 
-    fn history(&self) -> String {
+    pub fn history(&self) -> String {
         self.all.iter().map(|writer| writer.history.as_str()).collect()
     }
 
-    fn report(&self, store: &Store, outbox: &str, judge: &Judge) {
+    pub fn report(&self, store: &Store, outbox: &str, judge: &Judge) {
         let conflicts: usize = self.all.iter().map(|writer| writer.conflicts).sum();
         let faults = [Fault::Stale, Fault::HalfDone, Fault::Sequence, Fault::Needless]
             .map(|fault| format!("{fault:?} {}", judge.count(fault)));

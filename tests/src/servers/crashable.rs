@@ -16,7 +16,7 @@ pub struct Crashable {
 }
 
 impl Crashable {
-    /// `postgres`, `mysql` or `mariadb`: the same release as the shared server of the suite that is running.
+    /// `postgres`, `mysql`, `mariadb` or `kafka`: the same release as the shared server of the suite that is running.
     pub fn start(suite: &'static str) -> Self {
         let mut command = Command::new(repository("tests/run"));
         if suite == "postgres" {
@@ -37,6 +37,11 @@ impl Crashable {
     /// A database on MySQL or MariaDB.
     pub fn mysql(&self) -> Mysql {
         Mysql::create(self.suite, |name| self.variables[name].clone())
+    }
+
+    /// A broker's address, at which a client needs no login.
+    pub fn broker(&self) -> String {
+        self.variables["KAFKA"].clone()
     }
 
     /// `kill -9`, of the server and all its processes.

@@ -46,7 +46,16 @@ impl Kafka {
         Self::as_admin(sh.env("KAFKA_BIN", Self::folder()).env("LC_ALL", "C"))
     }
 
-    fn folder() -> PathBuf {
+    /// The address at which `connect` logs in with SCRAM-SHA-512 over TLS, and its password.
+    pub fn encrypted() -> (String, String) {
+        let line = std::fs::read_to_string(Self::folder().join("encrypted")).unwrap();
+        line.trim()
+            .split_once(' ')
+            .map(|(address, password)| (address.into(), password.into()))
+            .unwrap()
+    }
+
+    pub fn folder() -> PathBuf {
         provided("KAFKA_FOLDER").into()
     }
 }

@@ -28,7 +28,9 @@ pub struct Metrics {
 impl Metrics {
     pub fn clear_gauges(&self) {
         let Self { lag_bytes, queued, queue_seconds, quarantined, sweeps, swept_rows, .. } = self;
-        [lag_bytes, queued, queue_seconds, quarantined, sweeps, swept_rows].into_iter().for_each(Family::clear);
+        [lag_bytes, queued, queue_seconds, quarantined, sweeps, swept_rows]
+            .into_iter()
+            .for_each(Family::clear);
         self.held.set(0);
         self.obstacles.set(0);
     }

@@ -67,7 +67,7 @@ async fn publication(database: &Database, slots: &Slots) -> Result<Option<i64>> 
 
 async fn open_own(turn: &Turn<'_>, slots: &Slots, publication: i64) -> Result<Stream> {
     let (database, name) = (turn.database, &*slots.log);
-    let slot = setup::await_slot(turn, name).await?;
+    let slot = setup::await_slot(database, name).await?;
     // A slot cannot be read where its publication did not exist yet.
     let sql = "SELECT FROM @schema@.positions p WHERE p.slot = $1 AND p.publication = $2::oid";
     let is_same = !database.query(sql, &[name.into(), publication.into()]).await?.is_empty();

@@ -33,6 +33,8 @@ pub struct Slots {
 }
 
 pub async fn tear_down(outbox: &dyn Operations, slots: &Slots) -> Result {
+    setup::await_slot(outbox.database(), &slots.name).await?;
+    setup::await_slot(outbox.database(), &slots.log).await?;
     outbox.run_script(&slots.teardown).await?;
     setup::drop_slot(outbox.database(), &slots.log).await?;
     outbox.database().execute("DELETE FROM @schema@.positions WHERE true", &[]).await?;

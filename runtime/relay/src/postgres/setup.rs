@@ -18,10 +18,10 @@ use std::time::{Duration, Instant};
 const HANDOVER: Duration = Duration::from_secs(3);
 
 /// Returns the slot once nobody reads it.
-pub async fn await_slot(turn: &Turn<'_>, name: &str) -> Result<Slot> {
+pub async fn await_slot(database: &Database, name: &str) -> Result<Slot> {
     let started = Instant::now();
     loop {
-        let slot = Slot::read(turn.database, name).await?;
+        let slot = Slot::read(database, name).await?;
         if !slot.is_in_use {
             return Ok(slot);
         } else if started.elapsed() > HANDOVER {
@@ -58,7 +58,7 @@ pub async fn make_slot(database: &Database, name: &str) -> Result<u64> {
 
 /// Returns the position from which the slot has every event that Kafka may lack.
 pub async fn prepare(turn: &Turn<'_>, slots: &Slots, sender: &Sender<'_>) -> Result<u64> {
-    let slot = await_slot(turn, &slots.name).await?;
+    let slot = await_slot(turn.database, &slots.name).await?;
     let position = match fault(turn.database, slots, &slot).await? {
         Some(fault) => mend(turn, slots, &slot, &fault, sender).await?,
         None => {

@@ -6,12 +6,13 @@
 
 mod kinds;
 mod operator;
+mod reader;
 mod stage;
 
 use super::judge::Fault;
 use super::rounds::setting;
 use super::store::{Database, Store};
-use eventpact_tests::servers::Postgres;
+use eventpact_tests::servers::{Postgres, fresh_name};
 use fastrand::Rng;
 use kinds::{KINDS, Kind};
 use stage::Stage;
@@ -46,7 +47,12 @@ pub fn do_no_harm(capture: &str, cleanup: &str) {
     let (mut faults, mut steps) = (BTreeMap::<(Fault, &str), usize>::new(), BTreeMap::new());
     // After a fault the run goes on in a new database, so that each is laid to the operation that caused it.
     while done < deck.len() {
-        let store = Store::new(Database::Postgres(Postgres::fresh()), capture, cleanup);
+        let store = Store::in_namespace(
+            Database::Postgres(Postgres::fresh()),
+            capture,
+            cleanup,
+            &fresh_name(),
+        );
         let mut stage = Stage::new(&store, rng.fork());
         while done < deck.len() && stage.judge.faults.is_empty() {
             let (name, operation) = deck[done];

@@ -12,12 +12,33 @@ impl Stage<'_> {
         Outcome::of(&mut self.command(words), b"")
     }
 
-    /// Drains, and returns the first problem of `db status --check`.
+    /// As [`Self::first_problem`]. Where that is the relay, it starts one if need be, and gives it time.
     fn problem(&mut self) -> Step<Option<String>> {
+        for _ in 0..100 {
+            match self.first_problem()? {
+                Some(problem) if self.reader.is_some() && problem.contains("relay") => {
+                    if !self.relay_is_running() {
+                        self.start_relay();
+                    }
+                    std::thread::sleep(std::time::Duration::from_millis(100));
+                }
+                other => return Ok(other),
+            }
+        }
+        self.first_problem()
+    }
+
+    /// Drains, and returns the first problem of `db status --check`.
+    fn first_problem(&mut self) -> Step<Option<String>> {
+        // A drain waits only for a relay that is reading, so one must have been before it.
+        let is_ready = self.reader.is_none()
+            || !self.at_rest("db status").text().contains("nothing looks for changes");
         let drained = self.drain();
         let status = self.at_rest("db status --check");
         let text = status.text();
-        if status.status == Some(0) {
+        if status.status == Some(0) && !is_ready {
+            return self.first_problem();
+        } else if status.status == Some(0) {
             self.note("db status passes");
             return drained.map(|()| None);
         }

@@ -6,7 +6,7 @@ CREATE TABLE item_tag_hot PARTITION OF item_tag FOR VALUES FROM (1) TO (100);
 CREATE TABLE item_tag_cold PARTITION OF item_tag FOR VALUES FROM (100) TO (104);
 CREATE TABLE item_tag_anchor PARTITION OF item_tag FOR VALUES FROM (200) TO (201);
 
-CREATE ROLE @owner@ LOGIN PASSWORD 'secret';
+CREATE ROLE @owner@ LOGIN REPLICATION PASSWORD 'secret';
 CREATE ROLE @owner@_other;
 ALTER DATABASE @database@ OWNER TO @owner@;
 DO $$

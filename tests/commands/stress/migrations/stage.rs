@@ -1,5 +1,6 @@
 //! A store with its writers and drains, beside which an operation takes its steps.
 
+use super::reader::Reader;
 use crate::stress::blame::{Application, explain, from_server};
 use crate::stress::connection::{Connection, Drainer};
 use crate::stress::judge::{Fault, Judge};
@@ -44,6 +45,8 @@ pub struct Stage<'a> {
     pub lacks_outbox: bool,
     /// What `db status` has had the operator do.
     pub steps: Vec<String>,
+    /// Under `capture: log`.
+    pub reader: Option<Reader>,
     migrator: Connection,
     application: Application,
     writers: Vec<Writer>,
@@ -75,7 +78,7 @@ impl<'a> Stage<'a> {
         let item = &mut judge.documents[0].1;
         *item = item.replace("'price',", "'grade', brand.grade, 'price',");
 
-        let stage = Self {
+        let mut stage = Self {
             server,
             project,
             owner,
@@ -84,6 +87,7 @@ impl<'a> Stage<'a> {
             admin,
             lacks_outbox: false,
             steps: Vec::new(),
+            reader: store.settings.starts_with("log").then(Reader::new),
             migrator,
             application,
             writers,
@@ -93,6 +97,9 @@ impl<'a> Stage<'a> {
         for command in ["lock", "db install", "db backfill"] {
             Outcome::of(&mut stage.command(command), b"").exits(0);
         }
+        stage.start_relay();
+        stage.settle().unwrap();
+        stage.steps.clear();
         stage
     }
 
@@ -113,6 +120,10 @@ impl<'a> Stage<'a> {
     }
 
     pub fn drain(&self) -> Step {
+        if self.reader.is_some() {
+            // It waits for the relay to read the log.
+            Outcome::of(&mut self.command("db drain"), b"");
+        }
         self.drainers[0].drain(1000).map_err(|error| (Fault::Stuck, format!("a drain: {error}")))
     }
 
@@ -130,7 +141,12 @@ impl<'a> Stage<'a> {
         faults.sort_by_key(|(fault, _)| *fault);
         faults.dedup_by_key(|(fault, _)| *fault);
         let faults = faults.iter().map(|(fault, text)| format!("{fault:?}: {text}\n"));
-        self.trail.iter().map(|step| format!("  > {step}\n")).chain(faults).collect()
+        self.trail
+            .iter()
+            .map(|step| format!("  > {step}\n"))
+            .chain(faults)
+            .chain([self.relay_log()])
+            .collect()
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -245,6 +261,9 @@ impl<'a> Stage<'a> {
 /// A server has few replication slots.
 impl Drop for Stage<'_> {
     fn drop(&mut self) {
+        if self.reader.take().is_some() {
+            Outcome::of(&mut self.command("relay --teardown"), b"");
+        }
         self.admin.execute("SELECT pg_drop_replication_slot(current_database())").ok();
     }
 }

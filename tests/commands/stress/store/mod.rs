@@ -33,7 +33,7 @@ pub struct Store {
     pub dialect: &'static str,
     /// Its `capture` and `cleanup`.
     pub settings: String,
-    url: String,
+    pub url: String,
     /// They differ in how a filter is spelled, so to install one over the other is an upgrade that changes no event.
     pub projects: [Scratch; 2],
 }
@@ -41,6 +41,11 @@ pub struct Store {
 impl Store {
     /// The outbox is not installed yet.
     pub fn new(database: Database, capture: &str, cleanup: &str) -> Self {
+        Self::in_namespace(database, capture, cleanup, "com.example")
+    }
+
+    /// A slot is named after the namespace, and its name holds for the whole server.
+    pub fn in_namespace(database: Database, capture: &str, cleanup: &str, namespace: &str) -> Self {
         let (engine, dialect, url) = match &database {
             Database::Postgres(server) => (Engine::Postgres, "postgres", server.url.clone()),
             Database::Mysql(server) => (Engine::Mysql, server.dialect, server.url.clone()),
@@ -53,7 +58,7 @@ impl Store {
         let settings = format!(
             "{}defaults: {{format: json, framing: none}}\n\
              database: {{dialect: {dialect}, ddl: [schema.sql], outbox: {{cleanup: {cleanup}}}}}\n",
-            Scratch::SETTINGS
+            Scratch::SETTINGS.replace("com.example", namespace)
         );
         let projects = ["item.price > 0", "item.price >= 1"].map(|filter| {
             let capturing = |contract: &str| format!("{contract}  capture: {capture}\n");

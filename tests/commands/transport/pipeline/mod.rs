@@ -5,6 +5,7 @@
 mod consumer;
 mod database;
 mod flink;
+mod handover;
 mod on_joiners;
 mod scenario;
 mod worker;

@@ -53,6 +53,7 @@ pub fn inside_a_migration(stage: &mut Stage) -> Step {
 
 pub fn after_an_uninstall(stage: &mut Stage) -> Step {
     stage.lacks_outbox = true;
+    stage.tear_relay_down()?;
     stage.run("db uninstall")?;
     stage.judge.forget(|_, _| false);
     stage.touch("brand")?;

@@ -14,6 +14,7 @@ fn restore(stage: &mut Stage, options: &[&str], wipe: &str) -> Step {
     stage.look()?;
 
     stage.note(&format!("{wipe}, and load the dump"));
+    stage.stop_relay();
     stage.admin.run(wipe);
     let rows = dump.lines().skip_while(|line| !line.starts_with("COPY eventpact.state ")).skip(1);
     let state = Vec::from_iter(

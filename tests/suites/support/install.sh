@@ -29,6 +29,11 @@ install_packages() {
   run_apt install -y --no-install-recommends "$@"
 }
 
+# What librdkafka is built with.
+install_for_build() {
+  if ! { has make && has pkg-config && pkg-config --exists openssl; }; then install_packages make pkg-config libssl-dev; fi
+}
+
 create_environment() {
   if [ ! -e "$tools/$1/complete" ]; then
     rm -rf "${tools:?}/$1"

@@ -2,7 +2,9 @@
 //!
 //! An edge is a join, seen from the joined table: it leads from a changed value to the rows that refer to it.
 
-use eventpact_model::database::{Column, ColumnType};
+pub use eventpact_model::plan::equal_as_written;
+
+use eventpact_model::database::Column;
 use eventpact_model::plan::{Mapping, Relation, RelationId};
 
 pub struct Edges<'a> {
@@ -28,7 +30,8 @@ pub struct Target<'a> {
 impl<'a> Edges<'a> {
     pub fn new(mapping: &'a Mapping) -> Self {
         let query = &mapping.query;
-        let joined = query.relations.iter().rev().filter(|r| root_key(mapping, r).is_none());
+        // A relation that holds the event's key needs no edge.
+        let joined = query.relations.iter().rev().filter(|r| mapping.key_columns(r).is_none());
         let edges = (1..)
             .zip(joined)
             .filter_map(|(number, joined)| {
@@ -41,11 +44,7 @@ impl<'a> Edges<'a> {
     /// Where a change to the relation's [`reads`](Relation::reads) is noted.
     pub fn target(&'a self, relation: &'a Relation) -> Target<'a> {
         let edge = self.edges.iter().find(|edge| edge.joined.id == relation.id);
-        let columns = match edge {
-            Some(edge) => edge.columns(),
-            None => root_key(self.mapping, relation).unwrap_or_default(),
-        };
-        Target { edge, columns }
+        Target { edge, columns: self.mapping.traced_columns(relation) }
     }
 
     /// The edges on which a row of the relation refers to a value.
@@ -65,30 +64,6 @@ impl<'a> Edge<'a> {
     }
 }
 
-/// The plan names only columns that exist, and spells them as the table does.
 pub fn column<'a>(relation: &'a Relation, name: &str) -> &'a Column {
-    let found = relation.table.columns.iter().find(|column| column.name == name);
-    found.expect("the plan names a column of the table")
-}
-
-/// Whether values of these two types are equal exactly when they are written alike. Text is not: it has collations.
-pub fn equal_as_written(a: &ColumnType, b: &ColumnType) -> bool {
-    use ColumnType::*;
-    matches!(
-        (a, b),
-        (Integer { .. } | Decimal(_), Integer { .. } | Decimal(_)) | (Uuid, Uuid) | (Date, Date)
-    )
-}
-
-/// The relation's columns that hold the event's key, if it has them. Such a relation needs no edge.
-fn root_key<'a>(mapping: &'a Mapping, relation: &'a Relation) -> Option<Vec<&'a Column>> {
-    let root = mapping.query.root();
-    let holder = |key: &'a Column| {
-        let Some(parent) = relation.parent else { return Some(key) };
-        let link = relation.links.iter().find(|link| link.parent_column == key.name)?;
-        let own = column(relation, &link.column);
-        let same_kind = std::mem::discriminant(&own.ty) == std::mem::discriminant(&key.ty);
-        (parent == root.id && same_kind && equal_as_written(&own.ty, &key.ty)).then_some(own)
-    };
-    mapping.key.iter().map(|key| holder(column(root, &key.column))).collect()
+    relation.column(name)
 }

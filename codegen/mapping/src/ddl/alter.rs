@@ -147,6 +147,13 @@ impl Replay {
                 }
                 Ok(())
             }),
+            Change::DropExpression(column) => family.into_iter().try_for_each(|member| {
+                let index = catalog.field(member, &column)?;
+                let field = &mut catalog.relations[member].fields[index];
+                // A virtual column cannot lose its expression.
+                field.generated.take_if(|_| field.formula.is_none());
+                Ok(())
+            }),
             Change::SetNullable { column, nullable } => family
                 .into_iter()
                 .try_for_each(|id| catalog.set_nullable(id, &column, nullable, at)),
@@ -168,7 +175,17 @@ impl Replay {
                 self.change(id, Change::SetNullable { column, nullable: false }, only)
             }
             Change::RenameConstraint { from, to } => catalog.rename_constraint(id, &from, &to),
-            Change::Like { table, indexes } => self.copy_table(id, &table, indexes),
+            Change::Like { table, indexes, generated } => {
+                self.copy_table(id, &table, indexes, generated)
+            }
+            Change::SetIdentity { identity, index } => {
+                catalog.set_identity(id, identity, index.as_deref());
+                Ok(())
+            }
+            Change::SetLogged(is_logged) => {
+                catalog.relations[id].is_unlogged = !is_logged;
+                Ok(())
+            }
             Change::Inherit { parent, attach } => {
                 self.link(self.catalog.require(&parent)?, id, attach)
             }

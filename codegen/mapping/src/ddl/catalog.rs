@@ -3,10 +3,12 @@
 use super::read::constraint::Constraint;
 use super::read::cursor::{Fault, Outcome};
 use super::read::types::Written;
+use super::replication::Publication;
 use eventpact_model::database::lineage::ColumnId;
+use eventpact_model::database::replication::Identity;
 use eventpact_model::database::{Dialect, Former, TableName, same_letters};
 use eventpact_model::diagnostic::Span;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The schema of temporary tables, in every dialect.
 pub const TEMPORARY: &str = "pg_temp";
@@ -31,6 +33,8 @@ pub struct Relation {
     pub fields: Vec<Field>,
     pub constraints: Vec<Constraint>,
     pub partitioned: bool,
+    pub identity: Identity,
+    pub is_unlogged: bool,
     pub parents: Vec<Id>,
     pub children: Vec<Id>,
     /// MySQL's default for text columns.
@@ -132,6 +136,9 @@ pub struct Catalog {
     /// PostgreSQL collations under which different texts are equal.
     pub loose_collations: BTreeSet<String>,
     pub vacated: Vec<Vacated>,
+    pub publications: BTreeMap<String, Publication>,
+    /// The tables that were given a replica identity since this was last emptied.
+    pub identities_set: BTreeSet<Id>,
     /// How many columns have been made.
     pub columns: usize,
     /// The number of the current statement, while the history is traced.
@@ -149,6 +156,8 @@ impl Catalog {
             search_path: Vec::new(),
             loose_collations: BTreeSet::new(),
             vacated: Vec::new(),
+            publications: BTreeMap::new(),
+            identities_set: BTreeSet::new(),
             columns: 0,
             step: 0,
         }
@@ -273,6 +282,8 @@ impl Catalog {
             fields: Vec::new(),
             constraints: Vec::new(),
             partitioned: false,
+            identity: Identity::Default,
+            is_unlogged: false,
             parents: Vec::new(),
             children: Vec::new(),
             collation: None,

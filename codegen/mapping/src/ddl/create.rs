@@ -36,6 +36,7 @@ impl Replay {
             .filter(|early| early.missing == shown)
             .for_each(|early| early.tables.push(id));
         self.catalog.relations[id].procedural_before = self.procedural.len();
+        self.catalog.relations[id].is_unlogged = how.has("UNLOGGED");
         self.subjects = vec![id];
         Ok(Some(id))
     }
@@ -123,11 +124,19 @@ impl Replay {
         Ok(id)
     }
 
-    pub(super) fn copy_table(&mut self, id: Id, from: &TableName, indexes: bool) -> Outcome {
+    pub(super) fn copy_table(
+        &mut self,
+        id: Id,
+        from: &TableName,
+        indexes: bool,
+        generated: bool,
+    ) -> Outcome {
         let from = self.source(from)?;
         self.catalog.relations[id].collation = self.catalog.relations[from].collation.clone();
         for field in self.catalog.relations[from].fields.clone() {
-            self.catalog.add_column(id, Field { local: true, formula: None, ..field }, None)?;
+            let generated = field.generated.filter(|_| generated);
+            let copy = Field { local: true, formula: None, generated, ..field };
+            self.catalog.add_column(id, copy, None)?;
         }
         for constraint in self.catalog.relations[from].constraints.clone() {
             if indexes && constraint.is_index() {

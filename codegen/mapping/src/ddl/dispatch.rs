@@ -12,7 +12,7 @@ pub const HARMLESS: &str = "INSERT|UPDATE|DELETE|REPLACE|MERGE|COPY|LOAD|TRUNCAT
     DISCARD|PRAGMA|ATTACH|DETACH|RELEASE|INSTALL|IMPORT|CHANGE|STOP|DECLARE|FETCH|CLOSE";
 /// Objects whose creation, change or removal changes no table.
 const OTHER_OBJECTS: &str = "TRIGGER|EVENT|RULE|POLICY|AGGREGATE|OPERATOR|CAST|LANGUAGE|ROLE|USER|GROUP|\
-    DEFAULT PRIVILEGES|PUBLICATION|SUBSCRIPTION|SERVER|FOREIGN DATA|TABLESPACE|STATISTICS|TEXT SEARCH|\
+    DEFAULT PRIVILEGES|SUBSCRIPTION|SERVER|FOREIGN DATA|TABLESPACE|STATISTICS|TEXT SEARCH|\
     CONVERSION|ACCESS METHOD|TRANSFORM|SYSTEM|LARGE OBJECT|ROUTINE|PREPARE|PACKAGE|SPATIAL REFERENCE|\
     FUNCTION|PROCEDURE|EXTENSION|COLLATION|DATABASE|SCHEMA";
 /// Words between the verb and the kind of object.
@@ -67,7 +67,7 @@ impl Replay {
         let how = modifiers(&mut cursor);
         let postgres = cursor.dialect == Dialect::Postgres;
         match cursor.eat_any(
-            "TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|COLLATION|EXTENSION|FUNCTION|PROCEDURE",
+            "TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|COLLATION|EXTENSION|FUNCTION|PROCEDURE|PUBLICATION",
         ) {
             Some("TABLE") => self.create_table(cursor, how),
             Some("INDEX") => self.create_index(cursor, how),
@@ -81,6 +81,7 @@ impl Replay {
             Some("COLLATION") => self.create_collation(cursor),
             // One that is not understood cannot be called, and changes no table.
             Some("EXTENSION") => self.create_extension(cursor).or(Ok(())),
+            Some("PUBLICATION") => self.publication(cursor).or(Ok(())),
             Some(kind) => {
                 if kind == "FUNCTION" && postgres {
                     self.create_function(cursor).ok();
@@ -96,11 +97,14 @@ impl Replay {
     fn alter(&mut self, mut cursor: Cursor) -> Outcome {
         let how = modifiers(&mut cursor);
         let mysql = cursor.dialect.is_mysql();
-        match cursor.eat_any("TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|FUNCTION|ROUTINE") {
+        match cursor
+            .eat_any("TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|FUNCTION|ROUTINE|PUBLICATION")
+        {
             Some("TABLE") => self.alter_table(cursor),
             Some("VIEW") if mysql => self.create_view(cursor, how),
             Some(_) if mysql => Ok(()),
             Some("FUNCTION" | "ROUTINE") => self.alter_function(cursor).or(Ok(())),
+            Some("PUBLICATION") => self.publication(cursor).or(Ok(())),
             Some("INDEX") => self.alter_index(cursor),
             Some("TYPE" | "DOMAIN") => self.alter_type(cursor),
             Some("SCHEMA") => self.alter_schema(cursor),
@@ -114,7 +118,7 @@ impl Replay {
     fn drop(&mut self, mut cursor: Cursor) -> Outcome {
         let how = modifiers(&mut cursor);
         match cursor.eat_any(
-            "TABLES|TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|DATABASE|EXTENSION|OWNED|FUNCTION|ROUTINE",
+            "TABLES|TABLE|INDEX|VIEW|SEQUENCE|TYPE|DOMAIN|SCHEMA|DATABASE|EXTENSION|OWNED|FUNCTION|ROUTINE|PUBLICATION",
         ) {
             Some("INDEX") => self.drop_index(cursor),
             Some("TYPE" | "DOMAIN") => self.drop_types(cursor),
@@ -130,6 +134,7 @@ impl Replay {
                 self.ran_code(cursor);
                 Ok(())
             }
+            Some("PUBLICATION") => self.drop_publications(cursor).or(Ok(())),
             Some("SEQUENCE") => Ok(()),
             Some(kind) => self.drop_relations(cursor, how, kind == "VIEW"),
             None => other_object(cursor),

@@ -7,7 +7,7 @@ use super::read::types::spell;
 use eventpact_model::database::{
     Column, ColumnType, Database, Dialect, ForeignKey, Former, Table, TableName, lineage,
 };
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 impl Replay {
     pub(super) fn finish(self) -> Database {
@@ -57,6 +57,13 @@ impl Replay {
             (names.shown(&table.name), lineage::NamedTable { id, columns })
         };
         lineage::Names(catalog.tables().map(table).collect())
+    }
+
+    /// Those of these tables that exist at this point.
+    pub(super) fn tables_now(&self, ids: &BTreeSet<Id>) -> BTreeMap<Id, Table> {
+        let names = Names { catalog: &self.catalog, home: self.home_database() };
+        let living = ids.iter().filter(|id| names.living(**id).is_some());
+        living.map(|id| (*id, names.table(*id))).collect()
     }
 
     /// MySQL's database differs from one deployment to the next, so the only one is left unnamed.
@@ -150,6 +157,7 @@ impl Names<'_> {
             partitioned: relation.partitioned,
             partition_of: parents(true).next(),
             inherits: parents(false).collect(),
+            replication: catalog.replication(id),
             former_columns: relation.former_columns.clone(),
             procedural_before: relation.procedural_before,
             origin: relation.origin.clone(),

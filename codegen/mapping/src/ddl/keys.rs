@@ -21,7 +21,7 @@ impl Catalog {
             let index = self.constraint(id, &index, Which::Index)?;
             let adopted = self.relations[id].constraints.remove(index);
             let name = if new.name.is_empty() { adopted.name.clone() } else { new.name };
-            new = Constraint { role: new.role, name, ..adopted };
+            new = Constraint { role: new.role, name, deferrable: new.deferrable, ..adopted };
         }
         if self.dialect.is_mysql() && new.role == Role::Primary {
             new.name = "PRIMARY".into();
@@ -121,7 +121,7 @@ impl Catalog {
     /// For a partition or a `LIKE`, unless the table has its equal.
     pub fn copy_constraint(&mut self, id: Id, original: &Constraint) {
         if !self.relations[id].constraints.iter().any(|own| equivalent(own, original)) {
-            let mut copy = original.clone();
+            let mut copy = Constraint { is_identity: false, ..original.clone() };
             if self.dialect == Dialect::Postgres && copy.is_index() {
                 copy.name.clear();
             }

@@ -11,8 +11,10 @@ mod dispatch;
 mod finish;
 mod functions;
 mod keys;
+mod moments;
 mod query;
 mod read;
+mod replication;
 mod script;
 pub mod trace;
 mod uncertain;
@@ -20,6 +22,7 @@ mod user_types;
 mod views;
 
 pub use functions::{UNSEEN, declare, signature};
+pub use moments::moments;
 pub use script::{Script, Tool};
 
 use catalog::{Catalog, Id, TEMPORARY};
@@ -72,6 +75,8 @@ struct Replay {
     /// What `SET LOCAL` hides until the transaction ends.
     outer_search_path: Option<Vec<String>>,
     uncommitted: bool,
+    /// Present while a new migration's states are wanted.
+    recorder: Option<moments::Recorder>,
 }
 
 /// An unsupported statement whose tables may yet be renamed or dropped.
@@ -98,6 +103,7 @@ impl Replay {
             databases: BTreeSet::new(),
             outer_search_path: None,
             uncommitted: false,
+            recorder: None,
         }
     }
 
@@ -113,7 +119,9 @@ impl Replay {
         }
         (self.outer_search_path, self.uncommitted) = (None, false);
         let mut skipped = 0..script.skipped;
-        for part in script.parts(dialect) {
+        let parts = script.parts(dialect);
+        for (index, part) in parts.iter().enumerate() {
+            self.recorder.iter_mut().for_each(|recorder| recorder.begin(script, &parts, index));
             if let Some(cause) = &part.refusal {
                 let whole = file.span(part.range.clone());
                 self.begin(&whole);
@@ -121,7 +129,7 @@ impl Replay {
                 self.record_unsupported(Fault::new(cause), whole);
                 continue;
             }
-            for statement in Splitter::of(&file.text, &part, dialect) {
+            for statement in Splitter::of(&file.text, part, dialect) {
                 if self.unsupported.len() > MOST_UNSUPPORTED {
                     return;
                 }
@@ -135,12 +143,16 @@ impl Replay {
                     MOST_UNSUPPORTED => self.anywhere(&format!(
                         "reading stopped after {MOST_UNSUPPORTED} statements that were not understood"
                     )),
-                    _ => self.run(&statement, whole.text(), &part),
+                    _ => self.run(&statement, whole.text(), part),
                 };
                 if let Err(fault) = outcome {
                     self.record_unsupported(fault, whole);
                 }
                 tracer.iter_mut().for_each(|tracer| tracer.after(self));
+                if let Some(mut recorder) = self.recorder.take() {
+                    recorder.statement(self, &statement);
+                    self.recorder = Some(recorder);
+                }
             }
         }
         self.catalog

@@ -90,6 +90,7 @@ fn as_table(contract: &Contract, named: &Span) -> Table {
         partitioned: false,
         partition_of: None,
         inherits: Vec::new(),
+        replication: Default::default(),
         former_columns: Vec::new(),
         procedural_before: 0,
         origin: named.clone(),

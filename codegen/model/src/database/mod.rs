@@ -5,6 +5,7 @@ pub mod history;
 pub mod lineage;
 mod lookup;
 mod names;
+pub mod replication;
 
 pub use definitions::{Function, View, ViewInput};
 pub use history::{Former, Procedural, Unsupported};
@@ -103,6 +104,8 @@ pub struct Table {
     pub partitioned: bool,
     pub partition_of: Option<TableName>,
     pub inherits: Vec<TableName>,
+    /// On PostgreSQL.
+    pub replication: replication::Replication,
     pub former_columns: Vec<Former<String>>,
     /// How many of [`Database::procedural`] ran before the table existed.
     pub procedural_before: usize,

@@ -4,6 +4,7 @@ mod building;
 mod canonical;
 mod expr;
 mod mapping;
+mod tracing;
 pub mod types;
 
 pub use building::digits;
@@ -13,4 +14,5 @@ pub use eventpact_wire::plan::{
 };
 pub use expr::*;
 pub use mapping::*;
+pub use tracing::{Logged, equal_as_written};
 pub use types::column_type;

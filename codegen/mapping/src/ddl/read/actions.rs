@@ -4,11 +4,12 @@ use super::column::{self, Definition};
 use super::constraint::{self, Constraint, Role};
 use super::cursor::{Cursor, Outcome};
 use super::types::{self, Written};
+use eventpact_model::database::replication::Identity;
 use eventpact_model::database::{ColumnType, Dialect, TableName};
 
 /// Actions that change no column, key or index.
 const POSTGRES_OTHER: &str = "OWNER TO|ENABLE|DISABLE|FORCE|NO FORCE|CLUSTER ON|SET|RESET|OF|NOT OF|\
-    REPLICA IDENTITY|ALTER CONSTRAINT|OPTIONS";
+    ALTER CONSTRAINT|OPTIONS";
 const MYSQL_OTHER: &str = "ENABLE|DISABLE|FORCE|ALGORITHM|LOCK|ENGINE|AUTO_INCREMENT|COMMENT|\
     ROW_FORMAT|KEY_BLOCK_SIZE|AVG_ROW_LENGTH|MAX_ROWS|MIN_ROWS|PACK_KEYS|CHECKSUM|COMPRESSION|\
     ENCRYPTION|ENCRYPTED|PAGE_COMPRESSED|PAGE_CHECKSUM|TRANSACTIONAL|DELAY_KEY_WRITE|TABLESPACE|\
@@ -16,7 +17,7 @@ const MYSQL_OTHER: &str = "ENABLE|DISABLE|FORCE|ALGORITHM|LOCK|ENGINE|AUTO_INCRE
     WITH VALIDATION|WITHOUT VALIDATION|ALTER INDEX|ALTER KEY|ALTER CHECK|ALTER CONSTRAINT|DROP CHECK|\
     ADD SYSTEM VERSIONING|DROP SYSTEM VERSIONING|ADD PERIOD FOR|DROP PERIOD FOR|DISCARD|IMPORT";
 const COLUMN_OTHER: &str = "SET DEFAULT|DROP DEFAULT|ADD GENERATED|SET GENERATED|DROP IDENTITY|\
-    DROP EXPRESSION|SET STATISTICS|SET STORAGE|SET COMPRESSION|SET (|RESET|RESTART|\
+    SET STATISTICS|SET STORAGE|SET COMPRESSION|SET (|RESET|RESTART|\
     SET INCREMENT|SET START|SET MINVALUE|SET MAXVALUE|SET NO|SET CACHE|SET CYCLE|SET VISIBLE|\
     SET INVISIBLE|OPTIONS";
 /// The same, where commas continue the action to the end of the statement.
@@ -44,6 +45,7 @@ pub enum Change {
     Like {
         table: TableName,
         indexes: bool,
+        generated: bool,
     },
     Redefine(Definition),
     SetType {
@@ -55,6 +57,7 @@ pub enum Change {
         column: String,
         sql: std::ops::Range<usize>,
     },
+    DropExpression(String),
     SetNullable {
         column: String,
         nullable: bool,
@@ -73,6 +76,11 @@ pub enum Change {
         child: TableName,
         attach: bool,
     },
+    SetIdentity {
+        identity: Identity,
+        index: Option<String>,
+    },
+    SetLogged(bool),
     Rename(TableName),
     SetSchema(String),
 }
@@ -161,14 +169,18 @@ impl Actions {
             }
         } else if cursor.dialect != Dialect::Sqlite && cursor.eat("LIKE") {
             let table = cursor.qualified()?;
-            let mut indexes = cursor.dialect.is_mysql();
+            let [mut indexes, mut generated] = [cursor.dialect.is_mysql(); 2];
             while let Some(verb) = cursor.eat_any("INCLUDING|EXCLUDING") {
-                if ["all", "indexes"].contains(&cursor.name()?.as_str()) {
-                    indexes = verb == "INCLUDING";
+                let (what, is_included) = (cursor.name()?, verb == "INCLUDING");
+                if ["all", "indexes"].contains(&what.as_str()) {
+                    indexes = is_included;
+                }
+                if ["all", "generated"].contains(&what.as_str()) {
+                    generated = is_included;
                 }
             }
             cursor.expect_end()?;
-            self.push(Change::Like { table, indexes });
+            self.push(Change::Like { table, indexes, generated });
         } else if !typed {
             let name = cursor.name()?;
             cursor.eat("WITH OPTIONS");
@@ -189,6 +201,17 @@ impl Actions {
         self.optional = false;
         if postgres && cursor.eat("SET SCHEMA") {
             self.push(Change::SetSchema(cursor.name()?));
+        } else if postgres && let Some(verb) = cursor.eat_any("SET LOGGED|SET UNLOGGED") {
+            self.push(Change::SetLogged(verb == "SET LOGGED"));
+        } else if postgres && cursor.eat("REPLICA IDENTITY") {
+            let (identity, index) = match cursor.eat_any("DEFAULT|FULL|NOTHING|USING INDEX") {
+                Some("DEFAULT") => (Identity::Default, None),
+                Some("FULL") => (Identity::Full, None),
+                Some("NOTHING") => (Identity::Nothing, None),
+                Some(_) => (Identity::Index, Some(cursor.name()?)),
+                None => return Err(cursor.expected("an identity such as `FULL`")),
+            };
+            self.push(Change::SetIdentity { identity, index });
         } else if postgres && cursor.sees(POSTGRES_OTHER) {
             return Ok(());
         } else if mysql
@@ -287,6 +310,9 @@ impl Actions {
             self.push(Change::SetNullable { column, nullable: verb == "DROP NOT NULL" });
         } else if cursor.eat("SET EXPRESSION AS") {
             self.push(Change::SetExpression { column, sql: cursor.group()?.range() });
+        } else if cursor.eat("DROP EXPRESSION") {
+            cursor.eat("IF EXISTS");
+            self.push(Change::DropExpression(column));
         } else if cursor.sees(COLUMN_OTHER) {
             return Ok(());
         } else {

@@ -10,7 +10,7 @@ use std::ops::Range;
 const AFTER_DEFAULT: &str = "CASE|NOT|NULL|CONSTRAINT|PRIMARY KEY|UNIQUE|CHECK|REFERENCES|COLLATE|\
     GENERATED|AUTO_INCREMENT|COMMENT|FIRST|AFTER|KEY|AS";
 /// Clauses that change nothing here: alone, before one value, and before a bracketed group.
-const BARE: &str = "NOT DEFERRABLE|DEFERRABLE|INITIALLY DEFERRED|INITIALLY IMMEDIATE|NOT ENFORCED|\
+const BARE: &str = "NOT DEFERRABLE|INITIALLY IMMEDIATE|NOT ENFORCED|\
     ENFORCED|NO INHERIT|NULLS NOT DISTINCT|NULLS DISTINCT|STORED|VIRTUAL|PERSISTENT|VISIBLE|INVISIBLE|\
     ASC|AUTOINCREMENT|ASCII|UNICODE|NOT SECONDARY|WITH SYSTEM VERSIONING|WITHOUT SYSTEM VERSIONING|\
     COMPRESSED";
@@ -149,6 +149,8 @@ impl Definition {
             self.position = Some(ColumnPosition::First);
         } else if mysql && cursor.eat("AFTER") {
             self.position = Some(ColumnPosition::After(cursor.name()?));
+        } else if cursor.eat("DEFERRABLE|INITIALLY DEFERRED") {
+            self.constraints.last_mut().into_iter().for_each(|key| key.deferrable = true);
         } else if cursor.eat("NULL") || cursor.eat(BARE) {
         } else if cursor.eat(VALUED) {
             cursor.eat("=");

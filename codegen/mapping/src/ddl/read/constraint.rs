@@ -32,6 +32,10 @@ pub struct Constraint {
     pub present: Option<Vec<usize>>,
     /// Its parts and condition as SQLite would compare them.
     pub conflict: Conflict,
+    /// It may be checked at the commit, so it cannot be a replica identity.
+    pub deferrable: bool,
+    /// `REPLICA IDENTITY USING INDEX` has named it.
+    pub is_identity: bool,
     /// Made by `CREATE INDEX`.
     pub standalone: bool,
     /// An index that MySQL made for a foreign key, and drops when another can serve.
@@ -54,6 +58,8 @@ impl Constraint {
             uses: Vec::new(),
             partial: false,
             present: None,
+            deferrable: false,
+            is_identity: false,
             standalone: false,
             implicit: false,
             target: None,
@@ -206,6 +212,7 @@ pub fn read(cursor: &mut Cursor) -> Outcome<(Constraint, bool)> {
     };
     let mut constraint = Constraint::new(role, name, Vec::new());
     constraint.partial = matches!(kind, "FULLTEXT" | "SPATIAL" | "VECTOR");
+    constraint.deferrable = is_deferrable(*cursor);
     if cursor.dialect.is_mysql() {
         cursor.eat("KEY|INDEX");
         optional |= cursor.eat("IF NOT EXISTS");
@@ -230,6 +237,11 @@ pub fn read(cursor: &mut Cursor) -> Outcome<(Constraint, bool)> {
         constraint.target = Some(read_target(cursor)?);
     }
     Ok((constraint, optional))
+}
+
+/// `INITIALLY DEFERRED` implies `DEFERRABLE`.
+fn is_deferrable(options: Cursor) -> bool {
+    options.has("DEFERRABLE|INITIALLY DEFERRED") && !options.has("NOT DEFERRABLE")
 }
 
 /// What follows `REFERENCES`.

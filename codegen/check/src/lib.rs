@@ -10,6 +10,8 @@ mod diff;
 pub mod exposure;
 mod graph;
 mod history;
+#[cfg(feature = "sql")]
+pub mod identity;
 mod judge;
 pub mod locks;
 #[cfg(feature = "sql")]

@@ -43,7 +43,7 @@ pub static GROUPS: &[Group] = &[
         ("ambiguous-column", "Several tables in scope have a column of this name."),
         ("duplicate-alias", "Two tables in one scope have one name."),
         ("forbidden-input", "A source reads a stream that its team may not read."),
-        ("invalid-capture", "The database cannot honour this `capture` or `on_violation`."),
+        ("invalid-capture", "The database or a mapped table cannot honour this `capture` or `on_violation`."),
         ("invalid-event-time", "A stream source's `time` is not a required instant of the driving event."),
         ("invalid-expression", "An expression cannot be parsed, or misuses a function."),
         ("joiner-limit", "Flink or ksqlDB cannot give exactly the events that the mapping describes."),

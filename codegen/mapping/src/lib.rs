@@ -58,6 +58,7 @@ pub fn build(model: &Model, database: Option<&Database>, diagnostics: &mut Diagn
             }
         });
     }
+    diagnostics.extend(source::logged::check(&plan));
     if let Some((settings, database)) = model.settings.database.as_ref().zip(database) {
         for figures in &settings.tables {
             if let Err(mut unknown) = find_table(database, &figures.table) {

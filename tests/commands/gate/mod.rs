@@ -3,6 +3,7 @@
 mod access;
 mod compat;
 mod histories;
+mod identity;
 mod pages;
 mod personal;
 mod rules;

@@ -104,6 +104,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "pii-unmarked",
     "principal-added",
     "registry-drift",
+    "replica-identity",
 ];
 
 #[test]

@@ -71,6 +71,7 @@ impl Relation {
         Some(match (self.role, self.cardinality()) {
             (Role::Root, _) => return None,
             (Role::Lookup | Role::Aggregate, _) if is_hot => (EmbedKeys, "it changes far more often than the root, so give it a stream of its own, which those who need it can join".into()),
+            (Role::Lookup, _) if self.fan_out >= Some(WIDE_FAN_OUT) && !self.facts.writes_at_commit => (Embed, "it is one row and changes rarely; one change re-emits many keys, but no writer waits for them".into()),
             (Role::Lookup, _) if self.fan_out >= Some(WIDE_FAN_OUT) => (Embed, "it is one row and changes rarely; one change re-emits many keys, so leave those to `capture: queue`".into()),
             (Role::Lookup, _) if self.writes_per_day.is_none() => (Embed, "it is one row, and spares every consumer a join; that holds while it changes rarely".into()),
             (Role::Lookup, _) => (Embed, "it is one row that adds few events, and spares every consumer a join".into()),

@@ -48,13 +48,43 @@ pub fn order(old: &Mapping, new: &Plan) -> Vec<String> {
     notes
 }
 
+/// What an install does to the database when a mapping starts to read a table from the log.
+pub fn for_log(old: Option<&Mapping>, new: &Mapping, before: &Plan, plan: &Plan) -> Vec<String> {
+    let mut notes = Vec::new();
+    if !new.capture.reads_log() {
+        return notes;
+    }
+    if !old.is_some_and(|old| old.capture.reads_log()) {
+        notes.push(
+            "its events then need `wal_level = logical` and a running `eventpact relay`".into(),
+        );
+    }
+    let forced = |plan: &Plan| {
+        let own = plan.logged(|mapping| mapping.contract == new.contract);
+        IndexSet::<_>::from_iter(own.iter().filter(|it| it.is_forced()).map(|it| it.table.id()))
+    };
+    let tables = &forced(plan) - &forced(before);
+    if !tables.is_empty() {
+        notes.push(format!(
+            "the install sets REPLICA IDENTITY FULL on {}; `eventpact explain {}` shows what avoids that",
+            quoted(tables),
+            new.contract.name
+        ));
+    }
+    notes
+}
+
 /// There the outbox follows a rename, and queues changes while a column is missing, so no order fails a write.
 fn on_postgres(old: &Mapping, unread: IndexSet<String>, renames: IndexSet<String>) -> Vec<String> {
     let mut notes = Vec::new();
     if !unread.is_empty() {
+        let harm = match old.capture.reads_log() {
+            true => "fails no write unless it takes the table's replica identity",
+            false => "fails no write",
+        };
         notes.push(format!(
             "to avoid a pause in the events, deploy in this order:\n{}\n\
-             an earlier drop fails no write, but the changes of `{}` then wait in the queue until the install",
+             an earlier drop {harm}, but the changes of `{}` then wait in the queue until the install",
             steps(INSTALL, unread),
             old.contract.name
         ));

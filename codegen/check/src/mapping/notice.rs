@@ -20,15 +20,16 @@ impl Assessment<'_> {
     /// `None` if the mapping is the same. `outcome` settles the doubt, if there is one.
     pub fn notice(&self, outcome: Option<&Outcome>) -> Option<Diagnostic> {
         let (was, now) = (Producer::of(self.old), Producer::of(self.new));
-        let order = match was {
-            Producer::Tables(was) => deployment::order(was, self.new.1),
-            _ => Vec::new(),
-        };
+        let was = if let Producer::Tables(was) = was { Some(was) } else { None };
+        let mut order = was.map(|was| deployment::order(was, self.new.1)).unwrap_or_default();
         let listed = match self.listed(Effect::None) {
             listed if !listed.is_empty() => listed,
             _ if order.is_empty() => return None,
             _ => "it reads fewer columns for the same values".into(),
         };
+        if let Producer::Tables(now) = now {
+            order.extend(deployment::for_log(was, now, self.old.1, self.new.1));
+        }
         let is_reshaped = self.changes.iter().any(|change| change.effect == Effect::Reshaped);
         let earlier = match outcome {
             _ if matches!(now, Producer::Application) => Earlier::Stay,

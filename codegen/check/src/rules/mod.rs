@@ -76,6 +76,7 @@ pub mod reader_removed;
 pub mod registry_drift;
 pub mod registry_refusal;
 pub mod rehearsed;
+pub mod replica_identity;
 pub mod retention_shortened;
 pub mod retired_early;
 pub mod stream_changed;
@@ -140,6 +141,7 @@ table! {
     data_changed,
     not_rehearsed,
     column_in_use,
+    replica_identity,
     owner_changed,
     mapping_changed,
     rehearsed,

@@ -1,5 +1,6 @@
 //! `eventpact explain`
 
+mod identity;
 mod text;
 
 use crate::db;
@@ -93,11 +94,13 @@ fn contract(name: &str, arguments: &Arguments, invocation: &Invocation) -> Outco
     let mapping = project.plan.mapping(&entry.contract.reference());
     let violations =
         mapping.and_then(|it| Some((it.on_violation, violations::possible(entry, it)?)));
+    let identities = identity::of(&project, &entry.contract.reference());
     let json = json!({
         "contract": entry.contract.reference().to_string(),
         "readers": entry.contract.audience().teams(),
         "capture": profile.capture,
         "capture_advice": profile.capture_advice(),
+        "replica_identities": identities.as_deref().map(identity::json),
         "unused_fields": unused,
         "rows_read": profile.rows_read.value(),
         "event_bytes": profile.event_bytes.value(),
@@ -111,7 +114,8 @@ fn contract(name: &str, arguments: &Arguments, invocation: &Invocation) -> Outco
     });
     let violations = violations.map(|(action, possible)| text::violations(action, &possible));
     let is_live = arguments.database.is_some();
-    let page =
-        text::page(entry, &profile, &unused, &violations.unwrap_or_default(), is_live, seconds);
+    let sections =
+        String::from_iter(identities.as_deref().map(identity::text).into_iter().chain(violations));
+    let page = text::page(entry, &profile, &unused, &sections, is_live, seconds);
     arguments.format.print(page, json)
 }

@@ -14,7 +14,7 @@ pub fn page(
     Entry { contract, source, .. }: &Entry,
     profile: &Profile,
     unused: &[String],
-    violations: &str,
+    sections: &str,
     is_live: bool,
     seconds: Option<f64>,
 ) -> String {
@@ -66,7 +66,7 @@ pub fn page(
         false => "An insert, a delete, or a change to these columns causes events",
     };
     page += &section(causes, relations().map(|it| vec![name(it), it.columns.join(", ")]));
-    page += violations;
+    page += sections;
 
     let figure = |value: Option<f64>| Estimate::from(value).to_string();
     let cost = |it: &Relation| {
@@ -145,7 +145,7 @@ fn name(Relation { alias, table, .. }: &Relation) -> String {
 }
 
 /// Nothing, without rows.
-fn section(title: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
+pub fn section(title: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
     let rows = Vec::from_iter(rows);
     let Some(first) = rows.first() else { return String::new() };
     let widths = Vec::from_iter(

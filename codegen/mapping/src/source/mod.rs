@@ -7,6 +7,7 @@ mod fit;
 mod from;
 mod grouped_views;
 mod inserts;
+pub mod logged;
 mod nested;
 mod reads;
 mod records;

@@ -224,7 +224,7 @@ sections! {
         WHERE,
         key("join", Named(&Either(&Text, &Keys(&JOIN))), JOIN_DOC),
         key("select", Named(&Either(&Text, &Keys(&NESTED))), SELECT_DOC),
-        key("capture", Words(words::<Capture>), "Who writes the events. Default: commit on PostgreSQL, else queue."),
+        key("capture", Words(words::<Capture>), "How changes become events. commit and log need PostgreSQL. Default: commit there, else queue."),
         key("on_violation", Words(words::<OnViolation>), "What a row that cannot be expressed does. Default: reject."),
     ]
     JOIN "a join" [

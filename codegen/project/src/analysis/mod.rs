@@ -6,6 +6,8 @@ mod commands;
 mod data;
 mod history;
 #[cfg(feature = "sql")]
+mod identity;
+#[cfg(feature = "sql")]
 mod migration;
 mod options;
 #[cfg(feature = "sql")]

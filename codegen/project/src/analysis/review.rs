@@ -18,11 +18,14 @@ pub fn findings(project: &Project, history: &History, found: &mut Diagnostics) {
     let before = history.base.as_ref().map(|base| (&base.model, &base.plan));
     found.extend(check::exposure::findings((model, plan), before));
     found.extend(harmful_migrations(project, history).into_iter().flatten());
+    if let Some(base) = &history.base {
+        super::identity::judge(base, project, found);
+    }
     let statistics = estimate::declared(&model.settings, database.as_ref());
     found.extend(design::findings(model, |entry| estimate::profile(entry, plan, &statistics)));
 }
 
-/// PostgreSQL's outbox lives beside any migration.
+/// PostgreSQL's triggers live beside any migration.
 fn harmful_migrations(project: &Project, history: &History) -> Option<Vec<Diagnostic>> {
     let Project { model, plan, database, .. } = history.base.as_ref()?;
     let settings = model.settings.database.as_ref().filter(|it| it.dialect != Dialect::Postgres)?;

@@ -142,6 +142,12 @@ WITH outboxes AS (
   SELECT 'pg_class', x.oid, CASE r.relkind WHEN 'm' THEN 11 ELSE 8 END, r.name, 4, x.name, pg_get_indexdef(x.oid)
   FROM pg_index i JOIN relations r ON r.oid = i.indrelid JOIN relations x ON x.oid = i.indexrelid WHERE i.indisvalid
   UNION ALL
+  -- FULL is left out, since an install may have set it. A table whose identity's index is gone behaves as under NOTHING.
+  SELECT 'identity', r.oid, 10, r.name, 100, '', format('ALTER TABLE %s REPLICA IDENTITY %s', r.name,
+    coalesce('USING INDEX ' || quote_ident(x.relname), 'NOTHING'))
+  FROM relations r LEFT JOIN pg_index i ON i.indrelid = r.oid AND i.indisreplident AND i.indisvalid
+  LEFT JOIN pg_class x ON x.oid = i.indexrelid WHERE r.relkind = 'r' AND r.relreplident IN ('i', 'n')
+  UNION ALL
   -- A child is whole before it joins its parent, so that its columns keep their order and its indexes their names.
   SELECT 'inherits', c.oid, 9, c.name, i.inhseqno, '', CASE
     WHEN c.relispartition THEN format('ALTER TABLE %s ATTACH PARTITION %s %s', p.name, c.name, pg_get_expr(c.relpartbound, c.oid))

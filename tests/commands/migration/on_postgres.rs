@@ -125,6 +125,8 @@ fn a_column_moves_under_live_writes() {
     outcomes.into_iter().for_each(|outcome| drop(outcome.exits(0)));
     assert_eq!(failures, [""; 0]);
 
+    // A write during the install or a migration may leave its change to a drain.
+    with_mapping().run(&["db", "drain", "--database", &database.url]).exits(0);
     let mut client = database.client();
     let events = events(&mut client);
     for (id, events) in &events {

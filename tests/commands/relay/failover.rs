@@ -39,13 +39,22 @@ mod on_failover {
         let mut all = Vec::from(rigs());
         let mut relays = Vec::from_iter(all.iter().map(work));
         let standby = standby_of(&all[0]);
+        let sync = |on| {
+            standby
+                .psql(format!(
+                    "ALTER SYSTEM SET sync_replication_slots = {on}; SELECT pg_reload_conf();"
+                ))
+                .exits(0)
+        };
+        sync(true);
         eventually(|| {
             all[0].sql("SELECT pg_log_standby_snapshot()");
-            await_replay(&all[0]);
-            let sync = "SELECT pg_sync_replication_slots(); SELECT count(*) FROM pg_replication_slots WHERE synced AND NOT temporary;";
-            let synced = standby.psql(sync);
-            if synced.stdout.trim_ascii() == b"4" { Ok(()) } else { Err(synced.text()) }
+            let kept = standby
+                .psql("SELECT count(*) FROM pg_replication_slots WHERE synced AND NOT temporary")
+                .text();
+            if kept.trim() == "4" { Ok(()) } else { Err(kept) }
         });
+        sync(false);
         all.extend(rigs());
         relays.extend(all[3..].iter().map(work));
         await_replay(&all[0]);

@@ -5,7 +5,7 @@ use super::session::Session;
 use crate::invocation::{Outcome, print};
 use crate::output::Format;
 use anyhow::anyhow;
-use eventpact_outbox::operations::Backfill;
+use eventpact_outbox::operations::{Backfill, WORKERS};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -21,11 +21,21 @@ pub struct Arguments {
     resend: bool,
     #[command(flatten)]
     batch: super::Batch,
+    #[command(flatten)]
+    workers: Workers,
+}
+
+#[derive(clap::Args)]
+pub struct Workers {
+    /// How many connections write events at once, on PostgreSQL
+    #[arg(long = "workers", value_name = "N", default_value_t = WORKERS, value_parser = clap::value_parser!(u32).range(1..=8))]
+    pub count: u32,
 }
 
 pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -> Outcome {
     let outbox = session.outbox;
     outbox.require_upgraded().await?;
+    outbox.use_workers(arguments.workers.count);
     let mut results = Vec::new();
     for installed in session.mapped(arguments.contract.as_deref()).await? {
         let contract = &installed.contract;

@@ -20,11 +20,14 @@ pub struct Arguments {
     follow: bool,
     #[command(flatten)]
     batch: super::Batch,
+    #[command(flatten)]
+    workers: super::backfill::Workers,
 }
 
 pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -> Outcome {
     let (outbox, batch) = (session.outbox, arguments.batch.size);
     outbox.installed().await?;
+    outbox.use_workers(arguments.workers.count);
     let say = |written| {
         format
             .print(format!("wrote {}\n", counted(written, "event")), json!({ "written": written }))

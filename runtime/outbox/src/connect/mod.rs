@@ -58,7 +58,7 @@ where
     let first = tokio::time::timeout(timeout, options.connect()).await;
     let first = first.map_err(|_| anyhow!("no answer within {} s", timeout.as_secs()))?;
     let mut first = first.map_err(|error| anyhow!(without_names(error)))?;
-    let mut pool = PoolOptions::<D>::new().max_connections(2).acquire_timeout(timeout);
+    let mut pool = PoolOptions::<D>::new().max_connections(8).acquire_timeout(timeout);
     if let Some(setup) = setup {
         first.execute(setup).await.map_err(Fault::from)?;
         pool = pool.after_connect(move |connection, _| {

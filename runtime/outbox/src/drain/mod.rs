@@ -15,7 +15,7 @@ mod keys;
 pub(crate) mod loans;
 mod marks;
 mod plan;
-mod postgres;
+pub(crate) mod postgres;
 pub mod preview;
 mod publish;
 mod queue;
@@ -58,6 +58,13 @@ pub struct Drained {
     pub written: u64,
 }
 
+impl std::ops::AddAssign for Drained {
+    fn add_assign(&mut self, more: Self) {
+        self.handled += more.handled;
+        self.written += more.written;
+    }
+}
+
 impl Drain {
     /// Takes a `PgPool`, a `MySqlPool` or a `SqlitePool`, and uses one of its connections at a time.
     pub fn new(pool: impl Into<Pool>) -> Self {
@@ -82,12 +89,11 @@ impl Drain {
     async fn until_idle(&self, lookout: &mut Lookout) -> Result<Drained> {
         let mut total = Drained::default();
         loop {
-            let Drained { handled, written } = step(&self.database, self.batch, lookout).await?;
-            if handled == 0 {
+            let done = step(&self.database, self.batch, lookout).await?;
+            if done.handled == 0 {
                 return Ok(total);
             }
-            total.handled += handled;
-            total.written += written;
+            total += done;
         }
     }
 
@@ -110,7 +116,7 @@ pub(crate) async fn step(
     lookout: &mut Lookout,
 ) -> Result<Drained> {
     match database.engine() {
-        Engine::Postgres => postgres::step(database, batch, lookout).await,
+        Engine::Postgres => Ok(postgres::step(database, batch, 0, lookout).await?.0),
         Engine::Mysql | Engine::Sqlite => queue::step(database, batch, lookout).await,
     }
 }

@@ -38,6 +38,9 @@ pub type Result<T = ()> = std::result::Result<T, Fault>;
 /// How long a job keeps trying a chunk after a deadlock or a lost connection.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// The default for [`Operations::use_workers`].
+pub const WORKERS: u32 = 2;
+
 /// The project that an outbox must belong to.
 pub struct Owner {
     pub namespace: String,
@@ -104,7 +107,10 @@ pub trait Operations: Send + Sync {
     /// Binds a registry id to the schema with this digest, whether that is installed now or later.
     async fn bind(&self, contract: &str, digest: &str, id: u32) -> Result;
 
-    /// One batch of each contract.
+    /// How many connections a drain or a sweep may use at once, where the engine can use several.
+    fn use_workers(&self, _count: u32) {}
+
+    /// One batch of each contract, or a few for each worker.
     async fn drain(&self, batch: u32) -> Result<Drained>;
 
     /// The rows of a contract's root table.

@@ -89,7 +89,10 @@ impl dyn Operations {
         let oldest = "min(q.marked_at)";
         let oldest = database.pick("(min((q.mark).marked_at) AT TIME ZONE 'UTC')", oldest, oldest);
         let (contract, age) = (self.queued_contract(), age(database, oldest));
-        let sql = format!("SELECT {contract}, count(*), {age} FROM @schema@.queue q GROUP BY 1");
+        // One row can stand for many keys.
+        let packs = database.pick(true, false, false) && !self.has_old_layout().await?;
+        let changes = if packs { "sum(coalesce(cardinality(q.keys), 1))" } else { "count(*)" };
+        let sql = format!("SELECT {contract}, {changes}, {age} FROM @schema@.queue q GROUP BY 1");
         let queue = |row: &Row| {
             let oldest_seconds = row[2].required::<f64>()?.max(0.0);
             Ok(Queue { contract: row[0].string(), changes: row[1].required()?, oldest_seconds })

@@ -1,12 +1,5 @@
 -- Draining: mend what has changed, publish what is queued, and then sweep. A contract that cannot be served holds up no other.
 
--- Queues keys whose joins are already followed.
-CREATE OR REPLACE FUNCTION @schema@.queue_keys(keys @schema@.mark[]) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-  INSERT INTO @schema@.queue (lane, mark) SELECT k.contract, k FROM @schema@.merged(keys) k;
-END $$;
-
 -- Removes a lane's oldest marks, and returns them. They are whichever are visible: a watermark would skip a transaction
 -- that commits late. With `more`, the last transaction is taken whole, so that its keys get its reason, unless it has
 -- that many more. Splitting it is safe, because it has committed and a row's links come before its other marks.
@@ -66,12 +59,16 @@ DECLARE
   waiting  @schema@.mark[];
   ready    text[] := '{}';
   sweeping text;
-  swept    bigint;
+  goes_on  boolean;
   failed   text;
   code     text;
   fault    text;
 BEGIN
   PERFORM @schema@.need_read_committed('a drain');
+  IF current_setting('eventpact.worker', true) = 'on' THEN
+    SELECT * INTO handled, written FROM @schema@.work_off(NULL, batch);
+    RETURN;
+  END IF;
   PERFORM pg_advisory_xact_lock(hashtext('@schema@'), 0);
   handled := 0;
   written := 0;
@@ -128,14 +125,14 @@ BEGIN
     BEGIN
       -- While a migration holds a table, this fails before anything is taken.
       PERFORM @schema@.build_events(target, '{}');
-      waiting := CASE WHEN target.bound THEN @schema@.take_lane(target.contract, batch, 0) ELSE '{}' END;
-      swept := 0;
-      IF target.contract = sweeping AND cardinality(keys || waiting) < batch THEN
+      goes_on := @schema@.leave_to_workers(target);
+      waiting := CASE WHEN target.bound AND NOT goes_on THEN @schema@.take_backlog(target.contract, batch) ELSE '{}' END;
+      IF target.contract = sweeping AND NOT goes_on AND cardinality(keys || waiting) < batch THEN
         waiting := waiting || (@schema@.sweep(target, batch)).keys;
-        swept := 1;
+        goes_on := true;
       END IF;
       written := written + @schema@.write_events(target, keys || waiting, false);
-      handled := handled + greatest(cardinality(waiting), swept);
+      handled := handled + greatest(cardinality(waiting), goes_on::integer);
     EXCEPTION WHEN OTHERS THEN
       SELECT target.contract, SQLSTATE, SQLERRM INTO failed, code, fault;
       PERFORM @schema@.queue_keys(keys);

@@ -33,6 +33,9 @@ ALTER TABLE @schema@.bindings ADD lender text; -- the earlier schema whose id st
 -- Which of the event's fields the change can affect: bit n for field n, and bit 62 if the key may have entered the stream.
 ALTER TYPE @schema@.mark ADD ATTRIBUTE fields bigint;
 
+-- Keys that share a row's mark, which then has no key of its own.
+ALTER TABLE @schema@.queue ADD keys text[] COLLATE "C";
+
 -- A transaction that cannot publish at its commit leaves its tick and its rows of the queue behind, so both must last.
 DROP TABLE @schema@.marks;
 ALTER TABLE @schema@.ticks SET LOGGED, ADD more boolean NOT NULL DEFAULT false; -- it has further marks in the queue

@@ -46,6 +46,7 @@ const FIXED: &[&str] = &[
     include_str!("violations.sql"),
     include_str!("publish.sql"),
     include_str!("commit.sql"),
+    include_str!("backlog.sql"),
     include_str!("sweeps.sql"),
     include_str!("drain.sql"),
     include_str!("operations.sql"),

@@ -40,17 +40,9 @@ CREATE OR REPLACE FUNCTION @schema@.differences(target @schema@.contracts, keys 
 RETURNS TABLE (key text, drift text) LANGUAGE plpgsql AS $$
 DECLARE
   events @schema@.event[];
-  unseen text[];
 BEGIN@verify_inserts@
   BEGIN
     events := @schema@.build_events(target, ARRAY(SELECT @schema@.new_mark(target.contract, 0, 0, k, 0) FROM unnest(keys) k));
-    EXECUTE format(
-      'SELECT ARRAY(
-        SELECT k FROM unnest($1) k
-        WHERE NOT EXISTS (SELECT FROM @schema@.state s WHERE s.contract = $2 AND s.key = k OFFSET 0)
-          AND EXISTS (SELECT FROM @schema@.%I(k, NULL) OFFSET 0)
-      )', target.prefix || '_row'
-    ) INTO unseen USING keys, target.contract;
   EXCEPTION WHEN @violations@ THEN
     IF cardinality(keys) > 1 THEN
       RETURN QUERY SELECT d.* FROM unnest(keys) k, @schema@.differences(target, ARRAY[k]) d;
@@ -61,8 +53,7 @@ BEGIN@verify_inserts@
     RETURN;
   END;
   RETURN QUERY
-    SELECT e.key, CASE e.op WHEN 'INSERT' THEN 'missing' WHEN 'UPDATE' THEN 'stale' ELSE 'extra' END FROM unnest(events) e
-    UNION SELECT k, 'missing' FROM unnest(unseen) k;
+    SELECT e.key, CASE e.op WHEN 'INSERT' THEN 'missing' WHEN 'UPDATE' THEN 'stale' ELSE 'extra' END FROM unnest(events) e;
 END $$;
 
 -- The keys that marks lead to, by at most `most` rows of each join, or null if a mark cannot be read. It takes no lock.
@@ -89,7 +80,8 @@ CREATE OR REPLACE FUNCTION @schema@.queued_keys(target text) RETURNS text[]
 LANGUAGE plpgsql AS $$
 DECLARE
   pending @schema@.mark[] := ARRAY(
-    SELECT q.mark FROM @schema@.queue q WHERE (q.mark).contract = target AND (q.mark).key IS NOT NULL LIMIT 50001
+    SELECT m FROM @schema@.queue q, @schema@.unpacked(q.mark, q.keys) m
+    WHERE (q.mark).contract = target AND m.key IS NOT NULL LIMIT 50001
   );
 BEGIN
   RETURN CASE WHEN cardinality(pending) <= 50000 THEN @schema@.reached_keys(target, pending, NULL) END;
@@ -123,7 +115,7 @@ BEGIN
   chunk := @schema@.next_keys(target, after, batch);
   resume := chunk.resume;
   passed := cardinality(chunk.stored);
-  -- A row that a filter leaves out comes up in both halves of the walk, and counts in the second.
+  -- A row that a filter leaves out comes up in both halves of the walk, and counts among the published keys.
   SELECT coalesce(jsonb_object_agg(d.key, d.drift), '{}') INTO keys
   FROM (VALUES (chunk.stored, false), (chunk.gone, true)) half (members, is_gone), @schema@.differences(target, ARRAY(
     SELECT k FROM unnest(half.members) k

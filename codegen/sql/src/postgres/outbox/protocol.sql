@@ -64,9 +64,10 @@ BEGIN
       IF cardinality(marks) > most THEN
         IF at_commit THEN
           INSERT INTO @schema@.queue (mark) SELECT m FROM unnest(changed) m;
+        ELSIF (marks[1]).edge = 0 THEN
+          PERFORM @schema@.queue_fan_out(target, step, changed, most);
         ELSE
-          INSERT INTO @schema@.queue (lane, mark)
-          SELECT CASE m.edge WHEN 0 THEN target ELSE '' END, m FROM @schema@.follow_edge(target, step, changed, NULL) m;
+          INSERT INTO @schema@.queue (mark) SELECT m FROM @schema@.follow_edge(target, step, changed, NULL) m;
         END IF;
         marks := '{}';
       END IF;

@@ -46,6 +46,54 @@ BEGIN
   RETURN written;
 END $$;
 
+-- As `publish`, for a drain's keys that seem never to have been published. It reads before it locks, so that each state
+-- row is written once. That is safe for the rows that it creates: whoever has looked at such a key since the read would
+-- have created the row first. The other keys are locked, and are read again.
+CREATE OR REPLACE FUNCTION @schema@.publish_new(target @schema@.contracts, keys @schema@.mark[]) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+  events  @schema@.event[];
+  number  bigint := @schema@.next_sequence(0);
+  created text[] COLLATE "C";
+  written bigint;
+BEGIN
+  BEGIN
+    events := @schema@.build_events(target, keys);
+  EXCEPTION WHEN @violations@ THEN
+    NULL;
+  END;
+  IF events IS NULL THEN RETURN @schema@.publish(target, keys, false); END IF;
+
+  WITH saved AS (
+    INSERT INTO @schema@.state AS s (contract, key, sequence, hash, kept, epoch)
+    SELECT target.contract, key, CASE WHEN e.hash IS NULL THEN 0 ELSE number END, e.hash, e.kept,
+      CASE WHEN e.hash IS NOT NULL THEN target.epoch END
+    -- A full join is never a nested loop.
+    FROM unnest(keys) k FULL JOIN unnest(events) e USING (key) ORDER BY key
+    ON CONFLICT (contract, key) DO UPDATE SET sequence = s.sequence WHERE false RETURNING s.key
+  )
+  SELECT ARRAY(SELECT saved.key FROM saved) INTO created;
+
+  INSERT INTO @schema@.outbox (topic, event_key, payload, contract, sequence, op, traceparent)
+  SELECT target.topic, e.event_key, e.payload, target.contract, number, e.op, @schema@.well_formed(e.traceparent)
+  FROM unnest(events) e WHERE (SELECT cardinality(created) = cardinality(keys)) OR e.key = ANY (created);
+  GET DIAGNOSTICS written = ROW_COUNT;
+  IF cardinality(created) = cardinality(keys) THEN RETURN written; END IF;
+  RETURN written + @schema@.publish(target, ARRAY(SELECT k FROM unnest(keys) k WHERE k.key <> ALL (created)), false);
+END $$;
+
+-- Chooses between the two. `publish_new` needs the drain's lock to keep installs away, which a commit lacks. It stores no
+-- claim checks, and relies on state rows that stay, which those of `pii` keys do not.
+CREATE OR REPLACE FUNCTION @schema@.publish_chunk(target @schema@.contracts, keys @schema@.mark[], at_commit boolean)
+RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT at_commit AND target.claim_uri IS NULL AND target.stamp::jsonb -> 'pii_key' = 'false' THEN
+    PERFORM FROM @schema@.state s WHERE s.contract = target.contract AND s.key = (keys[1]).key;
+    IF NOT FOUND THEN RETURN @schema@.publish_new(target, keys); END IF;
+  END IF;
+  RETURN @schema@.publish(target, keys, at_commit);
+END $$;
+
 -- An install has come between reading a contract's row and running its routines.
 CREATE OR REPLACE FUNCTION @schema@.outdated(name text) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -131,11 +179,11 @@ BEGIN@write_inserts@
   FOR one IN SELECT * FROM @schema@.merged(keys) LOOP
     IF @schema@.fits_index(one.key) THEN chunk := chunk || one; ELSE long_keys := long_keys || one; END IF;
     IF cardinality(chunk) = 250 THEN
-      written := written + @schema@.publish(target, chunk, may_reject);
+      written := written + @schema@.publish_chunk(target, chunk, may_reject);
       chunk := NULL;
     END IF;
   END LOOP;
-  IF chunk IS NOT NULL THEN written := written + @schema@.publish(target, chunk, may_reject); END IF;
+  IF chunk IS NOT NULL THEN written := written + @schema@.publish_chunk(target, chunk, may_reject); END IF;
   FOREACH one IN ARRAY long_keys LOOP
     PERFORM @schema@.refuse_key(target, one, may_reject);
   END LOOP;

@@ -62,47 +62,61 @@ BEGIN
     resend = b.resend OR excluded.resend, forgetting = b.forgetting OR excluded.forgetting, resume = NULL, passed = 0;
 END $$;
 
--- One chunk of a walk over a contract's keys: first the rows of its root table (`resume` is `t:` and a key), then the
--- keys that were published (`s:` and a key), of which it returns those that may have no row.
+-- Those of these keys that have no row, or on which the search for it fails.
+CREATE OR REPLACE FUNCTION @schema@.without_rows(target @schema@.contracts, keys text[], OUT missing text[])
+LANGUAGE plpgsql AS $$
+BEGIN
+  EXECUTE format(
+    'SELECT ARRAY(SELECT k FROM unnest($1) k WHERE NOT EXISTS (SELECT FROM @schema@.%I(k, NULL) OFFSET 0))',
+    target.prefix || @row_by_key@
+  ) INTO missing USING keys;
+EXCEPTION WHEN @violations@ THEN
+  missing := keys;
+  IF cardinality(keys) > 1 THEN
+    missing := ARRAY(SELECT k FROM unnest(keys) k WHERE @schema@.without_rows(target, ARRAY[k]) <> '{}');
+  END IF;
+END $$;
+
+-- One chunk of a walk over a contract's keys: first those that were published (`resume` is `s:` and a key), of which it
+-- returns those that may have no row, and then the rows of its root table (`t:` and a key). In the other order a sweep
+-- would look again at every key that it has just published.
 CREATE OR REPLACE FUNCTION @schema@.next_keys(
   target @schema@.contracts, after text, batch integer, OUT stored text[], OUT gone text[], OUT resume text
 ) LANGUAGE plpgsql SET lock_timeout = 1 AS $$
 BEGIN
   stored := '{}';
   gone := '{}';
-  IF after IS NULL OR after LIKE 't:%' THEN
-    EXECUTE format('SELECT ARRAY(SELECT * FROM @schema@.%I($1, $2))', target.prefix || '_keys')
-    INTO stored USING substr(after, 3), batch;
-    resume := 't:' || stored[batch];
+  IF after IS NULL OR after LIKE 's:%' THEN
+    SELECT 's:' || (array_agg(chunk.key ORDER BY chunk.key))[batch], coalesce(array_agg(chunk.key) FILTER (
+      WHERE chunk.hash IS NOT NULL
+        OR EXISTS (SELECT FROM @schema@.quarantine q WHERE q.contract = target.contract AND q.key = chunk.key OFFSET 0)
+    ), '{}') INTO resume, gone
+    FROM (
+      SELECT s.key, @schema@.last_hash(s.hash, s.epoch, target.good_epochs, target.detour_epochs) AS hash
+      FROM @schema@.state s
+      WHERE s.contract = target.contract AND s.key >= coalesce(substr(after, 3), '') AND s.key IS DISTINCT FROM substr(after, 3)
+      ORDER BY s.key LIMIT batch
+    ) chunk;
+    gone := @schema@.without_rows(target, gone);
     IF resume IS NOT NULL THEN RETURN; END IF;
     after := NULL;
   END IF;
-  SELECT 's:' || (array_agg(chunk.key ORDER BY chunk.key))[batch], coalesce(array_agg(chunk.key) FILTER (
-    WHERE chunk.hash IS NOT NULL
-      OR EXISTS (SELECT FROM @schema@.quarantine q WHERE q.contract = target.contract AND q.key = chunk.key OFFSET 0)
-  ), '{}') INTO resume, gone
-  FROM (
-    SELECT s.key, @schema@.last_hash(s.hash, s.epoch, target.good_epochs, target.detour_epochs) AS hash
-    FROM @schema@.state s
-    WHERE s.contract = target.contract AND s.key >= coalesce(substr(after, 3), '') AND s.key IS DISTINCT FROM substr(after, 3)
-    ORDER BY s.key LIMIT batch
-  ) chunk;
-  BEGIN
-    EXECUTE format(
-      'SELECT ARRAY(SELECT k FROM unnest($1) k WHERE NOT EXISTS (SELECT FROM @schema@.%I(k, NULL) OFFSET 0))',
-      target.prefix || @row_by_key@
-    ) INTO gone USING gone;
-  EXCEPTION WHEN @violations@ THEN
-    NULL; -- a filter fails on some row, so the caller must look at them all
-  END;
+  EXECUTE format('SELECT ARRAY(SELECT * FROM @schema@.%I($1, $2))', target.prefix || '_keys')
+  INTO stored USING substr(after, 3), batch;
+  resume := 't:' || stored[batch];
 END $$;
 
--- Moves the sweep that is under way past one chunk, whose keys the caller must publish in the same transaction.
+-- Moves the sweep that is under way past one chunk, whose keys the caller must publish in the same transaction, or past
+-- several that it leaves to the caller's workers. The caller must have emptied the backlog, so that a sweep outlasts
+-- the keys that it has put there.
 CREATE OR REPLACE FUNCTION @schema@.sweep(target @schema@.contracts, batch integer, OUT keys @schema@.mark[], OUT passed bigint)
 LANGUAGE plpgsql AS $$
 DECLARE
   job   @schema@.backfills := (SELECT b FROM @schema@.backfills b WHERE b.contract = target.contract AND b.xid = '0');
+  ahead integer := @schema@.batches_ahead(target);
+  mark  @schema@.mark := @schema@.new_mark(target.contract, 0, 0, NULL, 0);
   chunk record;
+  place text;
 BEGIN
   keys := '{}';
   passed := 0;
@@ -116,9 +130,22 @@ BEGIN
     -- The key's type no longer reads the place where it stood.
     chunk := @schema@.next_keys(target, NULL, batch);
   END;
-  keys := ARRAY(SELECT @schema@.new_mark(target.contract, 0, 0, key, 0) FROM unnest(chunk.stored || chunk.gone) key);
-  passed := cardinality(chunk.stored);
-  UPDATE @schema@.backfills b SET resume = chunk.resume, passed = b.passed + sweep.passed
+  IF ahead > 0 AND chunk.resume LIKE 't:%' THEN
+    FOR number IN 1 .. ahead LOOP
+      INSERT INTO @schema@.queue (lane, mark, keys) VALUES (target.contract, mark, chunk.gone || chunk.stored);
+      passed := passed + cardinality(chunk.stored);
+      place := 't:' || chunk.stored[cardinality(chunk.stored)];
+      EXIT WHEN number = ahead;
+      chunk := @schema@.next_keys(target, place, batch);
+      EXIT WHEN chunk.stored = '{}';
+    END LOOP;
+    PERFORM @schema@.leave_to_workers(target);
+  ELSE
+    keys := ARRAY(SELECT m FROM @schema@.unpacked(mark, chunk.gone || chunk.stored) m);
+    passed := cardinality(chunk.stored);
+    place := chunk.resume;
+  END IF;
+  UPDATE @schema@.backfills b SET resume = place, passed = b.passed + sweep.passed
   WHERE b.contract = target.contract AND b.xid = '0';
   DELETE FROM @schema@.backfills b WHERE b.contract = target.contract AND b.xid = '0' AND b.resume IS NULL;
 END $$;
@@ -141,9 +168,14 @@ AS $$
 DECLARE
   name   text := contract;
   target @schema@.contracts;
+  keys   @schema@.mark[];
   chunk  record;
 BEGIN
   PERFORM @schema@.need_read_committed('a backfill');
+  IF current_setting('eventpact.worker', true) = 'on' THEN
+    SELECT * INTO passed, written FROM @schema@.work_off(name, batch);
+    RETURN;
+  END IF;
   PERFORM pg_advisory_xact_lock(hashtext('@schema@'), 0);
   SET LOCAL lock_timeout = @key_wait@;
   target := @schema@.mapped(name);
@@ -157,9 +189,14 @@ BEGIN
   written := 0;
   passed := 0;
   WHILE batch IS DISTINCT FROM 0 AND @schema@.is_sweeping(name) LOOP
-    chunk := @schema@.sweep(target, batch);
-    passed := passed + chunk.passed;
-    written := written + @schema@.write_events(target, chunk.keys, false);
+    EXIT WHEN @schema@.leave_to_workers(target);
+    keys := CASE WHEN target.bound THEN @schema@.take_backlog(name, batch) ELSE '{}' END;
+    IF keys = '{}' THEN
+      chunk := @schema@.sweep(target, batch);
+      keys := chunk.keys;
+      passed := passed + chunk.passed;
+    END IF;
+    written := written + @schema@.write_events(target, keys, false);
     EXIT WHEN batch IS NOT NULL;
   END LOOP;
   -- After a change on the way, the keys before it may be stale again. The next call must not wait while it holds keys.

@@ -1,5 +1,7 @@
 //! The operations on PostgreSQL, where the installed routines do the work.
 
+mod workers;
+
 use super::status::any_index_serves;
 use super::{
     Backfilled, Drift, Erased, Erasure, Installed, Obstacle, Operations, Owner, Result, Server,
@@ -12,6 +14,7 @@ use async_trait::async_trait;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
+use workers::Workers;
 
 /// How long one try of a script may keep writers waiting. The longest is below the usual `deadlock_timeout`, so that no
 /// writer becomes the victim of a deadlock with it.
@@ -21,15 +24,30 @@ const LONGEST_WAIT: Duration = Duration::from_millis(400);
 const PAUSE_PER_WAIT: u32 = 20;
 const PATIENCE: Duration = Duration::from_secs(90);
 
-pub struct Postgres(Database, Mutex<Lookout>);
+pub struct Postgres(Database, Mutex<Lookout>, Workers);
 
 impl Postgres {
     pub async fn open(database: Database, owner: Option<Owner>) -> Result<Self> {
-        let outbox = Self(database, Mutex::default());
+        let outbox = Self(database, Mutex::default(), Workers::default());
         if let Some(guard) = owner.and_then(|owner| owner.guard) {
             outbox.run_script(&guard).await?;
         }
         Ok(outbox)
+    }
+
+    /// One call of `backfill`, and whether it has left a backlog to the workers.
+    async fn sweep_step(
+        &self,
+        contract: &str,
+        batch: u32,
+        ahead: u32,
+    ) -> Result<(Backfilled, bool)> {
+        let sql = "SELECT b.resume, b.passed, b.written, current_setting('eventpact.backlog', true)
+            FROM set_config('eventpact.ahead', $3::text, true) ahead,
+            @schema@.backfill($1, CASE WHEN ahead IS NOT NULL THEN 'next' END, $2::integer) b";
+        let row = self.0.row(sql, &[contract.into(), batch.into(), ahead.into()]).await?;
+        let (resume, rows, written) = (row[0].text(), row[1].required()?, row[2].required()?);
+        Ok((Backfilled { resume, rows, written }, row[3].string() == "on"))
     }
 }
 
@@ -82,8 +100,24 @@ impl Operations for Postgres {
         Ok(())
     }
 
+    fn use_workers(&self, count: u32) {
+        self.2.set(count);
+    }
+
     async fn drain(&self, batch: u32) -> Result<Drained> {
-        Ok(drain::step(&self.0, batch, &mut *self.1.lock().await).await?)
+        let lookout = &mut *self.1.lock().await;
+        let (mut total, backlog) =
+            drain::postgres::step(&self.0, batch, self.2.ahead(), lookout).await?;
+        if !backlog {
+            return Ok(total);
+        }
+        let call = "SELECT handled, written FROM @schema@.drain(CASE WHEN worker = 'on' THEN $1::integer END)";
+        let round = self.2.round(&self.0, call, &[batch.min(i32::MAX as u32).into()]).await;
+        total += round.done;
+        if round.failed {
+            total += drain::step(&self.0, batch, lookout).await?;
+        }
+        Ok(total)
     }
 
     async fn count_rows(&self, contract: &str) -> Result<u64> {
@@ -110,13 +144,19 @@ impl Operations for Postgres {
     }
 
     async fn sweep(&self, contract: &str, batch: u32) -> Result<Backfilled> {
-        let sql = "SELECT resume, passed, written FROM @schema@.backfill($1, 'next', $2::integer)";
-        let row = self.0.row(sql, &[contract.into(), batch.into()]).await?;
-        Ok(Backfilled {
-            resume: row[0].text(),
-            rows: row[1].required()?,
-            written: row[2].required()?,
-        })
+        let (mut total, backlog) = self.sweep_step(contract, batch, self.2.ahead()).await?;
+        if !backlog {
+            return Ok(total);
+        }
+        let call = "SELECT passed, written FROM @schema@.backfill($1, CASE WHEN worker = 'on' THEN 'next' END, $2::integer)";
+        let round = self.2.round(&self.0, call, &[contract.into(), batch.into()]).await;
+        total.written += round.done.written;
+        if round.failed {
+            let (alone, _) = self.sweep_step(contract, batch, 0).await?;
+            total.rows += alone.rows;
+            total.written += alone.written;
+        }
+        Ok(total)
     }
 
     async fn verify(&self, contract: &str, after: Option<&str>, batch: u32) -> Result<Verified> {

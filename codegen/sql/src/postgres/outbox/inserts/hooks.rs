@@ -29,6 +29,7 @@ const HOOKS: &[(&str, &str, &str)] = &[
         "",
         "\n  IF target.contract = ANY (@appends@) THEN RETURN marker IS NOT NULL; END IF;",
     ),
+    ("not_appends", "", " AND target.contract <> ALL (@appends@)"),
     ("erases_rows", "", "name = ANY (@appends@) OR "),
     (
         "emit_inserts",

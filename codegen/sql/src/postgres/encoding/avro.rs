@@ -57,7 +57,7 @@ impl Encoding for Avro<'_> {
     }
 
     fn collection(&self, _: Slot, rows: &Rows, item: String) -> String {
-        rows.select(&self.pg.call("avro_block", ["count(*)", &rows.joined(&item, "''::bytea")]))
+        rows.select(&item, "''::bytea", |items| self.pg.call("avro_block", ["count(*)", &items]))
     }
 
     fn place(&self, slot: Slot, value: String) -> String {

@@ -65,7 +65,7 @@ impl Encoding for Json<'_> {
     fn collection(&self, slot: Slot, rows: &Rows, item: String) -> String {
         let is_map = matches!(slot.ty.required(), Type::Map(_));
         let (open, close) = if is_map { ("'{'", "'}'") } else { ("'['", "']'") };
-        rows.select(&concat([open, &call("coalesce", [&rows.joined(&item, "','"), "''"]), close]))
+        rows.select(&item, "','", |items| concat([open, &call("coalesce", [&items, "''"]), close]))
     }
 
     fn place(&self, slot: Slot, value: String) -> String {

@@ -89,16 +89,30 @@ pub struct Rows {
     /// From `FROM` on.
     pub clauses: String,
     pub order: String,
+    /// Whether the index that finds the rows also has them in that order.
+    pub indexed: bool,
+    /// A check on `count(*)`.
+    pub limit: Option<String>,
 }
 
 impl Rows {
-    /// The items in order, or null if there are none.
-    fn joined(&self, item: &str, separator: &str) -> String {
-        call("string_agg", [item, &words([separator, &clause("ORDER BY", &self.order)])])
+    pub fn new(clauses: String, order: String) -> Self {
+        Self { clauses, order, indexed: false, limit: None }
     }
 
-    fn select(&self, aggregate: &str) -> String {
-        parenthesised(&words([&clause("SELECT", aggregate), &self.clauses]))
+    /// The query for `whole`, which gets the items joined in order, or null if there are none.
+    fn select(&self, item: &str, separator: &str, whole: impl Fn(String) -> String) -> String {
+        let order = clause("ORDER BY", &self.order);
+        let (joined, from) = if self.indexed {
+            // Before PostgreSQL 16, an aggregate with an order of its own sorts even rows that have it.
+            let items = parenthesised(&words([&clause("SELECT", item), &self.clauses, &order]));
+            let from = clause("FROM", &format!("{items} AS \"#items\"(item)"));
+            (call("string_agg", ["\"#items\".item", separator]), from)
+        } else {
+            (call("string_agg", [item, &words([separator, &order])]), self.clauses.clone())
+        };
+        let limit = self.limit.iter().map(|check| clause("HAVING", check));
+        parenthesised(&words([clause("SELECT", &whole(joined)), from].into_iter().chain(limit)))
     }
 }
 

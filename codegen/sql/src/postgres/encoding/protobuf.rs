@@ -81,13 +81,12 @@ impl Encoding for Protobuf<'_> {
         // Anywhere but in a required field it is the first field of a wrapper.
         let field = slot.field().filter(|field| !field.ty.is_optional());
         let tag = self.tag(field.map_or(1, |field| field.number), slot.ty);
-        let all = match slot.ty.required() {
-            Type::List(element) if self.wire_type(element) != DELIMITED => {
-                concat([tag, self.nested(rows.joined(&item, "''::bytea"))])
-            }
-            _ => rows.joined(&concat([tag, item]), "''::bytea"),
-        };
-        let all = rows.select(&call("coalesce", [all, bytes(&[])]));
+        let packed = matches!(slot.ty.required(), Type::List(element) if self.wire_type(element) != DELIMITED);
+        let item = if packed { item } else { concat([&tag, &item]) };
+        let all = rows.select(&item, "''::bytea", |items| {
+            let all = if packed { concat([&tag, &self.nested(items)]) } else { items };
+            call("coalesce", [all, bytes(&[])])
+        });
         if field.is_some() { all } else { self.nested(all) }
     }
 

@@ -67,7 +67,8 @@ pub fn add_dispatch(contracts: &[Mapped], versions: &[String], script: &mut Scri
         (format!("target.version = {}", string(version)), body)
     };
     script.procedure(
-        "Takes keys, and returns an event for each whose state differs from what was last published.",
+        "Takes keys, and returns an event for each whose state differs from what was last published. `held` saves \
+         looking that up: it has the state of the one key, or only an `op` if no key has any.",
         "build_events",
         &format!("(target {schema}.contracts, keys {schema}.mark[], held {schema}.event DEFAULT NULL)\nRETURNS {schema}.event[] SET lock_timeout = 1"),
         &(dispatch(contracts.iter().zip(versions).map(arm).collect())
@@ -95,7 +96,7 @@ pub fn events(contract: &Mapped, all: &[Mapped], keys: &str) -> String {
             &encoding.record(fields.map(|f| (f, format!("r.{}", field_column(&f.name)))).collect()),
         )
     };
-    let whole = pg.call("required", [&record(&|_| true), "''"]);
+    let whole = pg.required(record(&|_| true), "bytea", "");
     // Each column is worked out once: a composite's fields, which make both its body and its hash, or else the body.
     let (mut columns, body, hashed) = match spec.kind {
         Kind::Composite => (vec!["r.*".into()], whole, record(&|f| f.name != Contract::REASON)),

@@ -52,13 +52,15 @@ END $$;
 CREATE OR REPLACE FUNCTION @schema@.publish_new(target @schema@.contracts, keys @schema@.mark[]) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
+  unknown @schema@.event;
   events  @schema@.event[];
   number  bigint := @schema@.next_sequence(0);
   created text[] COLLATE "C";
   written bigint;
 BEGIN
+  unknown.op := 'INSERT';
   BEGIN
-    events := @schema@.build_events(target, keys);
+    events := @schema@.build_events(target, keys, unknown);
   EXCEPTION WHEN @violations@ THEN
     NULL;
   END;

@@ -112,11 +112,12 @@ END $$;
 CREATE OR REPLACE FUNCTION @schema@.sweep(target @schema@.contracts, batch integer, OUT keys @schema@.mark[], OUT passed bigint)
 LANGUAGE plpgsql AS $$
 DECLARE
-  job   @schema@.backfills := (SELECT b FROM @schema@.backfills b WHERE b.contract = target.contract AND b.xid = '0');
-  ahead integer := @schema@.batches_ahead(target);
-  mark  @schema@.mark := @schema@.new_mark(target.contract, 0, 0, NULL, 0);
-  chunk record;
-  place text;
+  job    @schema@.backfills := (SELECT b FROM @schema@.backfills b WHERE b.contract = target.contract AND b.xid = '0');
+  ahead  integer := @schema@.batches_ahead(target);
+  mark   @schema@.mark := @schema@.new_mark(target.contract, 0, 0, NULL, 0);
+  chunk  record;
+  stored text[];
+  place  text;
 BEGIN
   keys := '{}';
   passed := 0;
@@ -131,20 +132,19 @@ BEGIN
     chunk := @schema@.next_keys(target, NULL, batch);
   END;
   IF ahead > 0 AND chunk.resume LIKE 't:%' THEN
-    FOR number IN 1 .. ahead LOOP
-      INSERT INTO @schema@.queue (lane, mark, keys) VALUES (target.contract, mark, chunk.gone || chunk.stored);
-      passed := passed + cardinality(chunk.stored);
-      place := 't:' || chunk.stored[cardinality(chunk.stored)];
-      EXIT WHEN number = ahead;
-      chunk := @schema@.next_keys(target, place, batch);
-      EXIT WHEN chunk.stored = '{}';
-    END LOOP;
+    -- Each call of `next_keys` compares the catalog, so one fetches all the rest. Their array must stay small.
+    stored := chunk.stored || (@schema@.next_keys(target, chunk.resume, least((ahead - 1::bigint) * batch, 100000)::integer)).stored;
+    INSERT INTO @schema@.queue (lane, mark, keys)
+    SELECT target.contract, mark, (chunk.gone || stored)[first : first + batch - 1]
+    FROM generate_series(1, cardinality(chunk.gone) + cardinality(stored), batch) first;
+    place := 't:' || stored[cardinality(stored)];
     PERFORM @schema@.leave_to_workers(target);
   ELSE
-    keys := ARRAY(SELECT m FROM @schema@.unpacked(mark, chunk.gone || chunk.stored) m);
-    passed := cardinality(chunk.stored);
+    stored := chunk.stored;
+    keys := ARRAY(SELECT m FROM @schema@.unpacked(mark, chunk.gone || stored) m);
     place := chunk.resume;
   END IF;
+  passed := cardinality(stored);
   UPDATE @schema@.backfills b SET resume = place, passed = b.passed + sweep.passed
   WHERE b.contract = target.contract AND b.xid = '0';
   DELETE FROM @schema@.backfills b WHERE b.contract = target.contract AND b.xid = '0' AND b.resume IS NULL;

@@ -5,7 +5,7 @@ use crate::postgres::encoding::{Place, Rows};
 use crate::postgres::{array, string};
 use crate::text::{call, clause, list, only_if, parenthesised, words};
 use eventpact_model::database::ColumnType;
-use eventpact_model::plan::{Expr, RelationId, Value};
+use eventpact_model::plan::{Expr, ExprKind, Order, RelationId, Value};
 use eventpact_model::schema::Type;
 use serde_json::Value as Json;
 
@@ -15,10 +15,7 @@ fn by_key(key: &str) -> String {
 }
 
 fn numbered(rows: String, alias: &str) -> Rows {
-    Rows {
-        clauses: format!("FROM {rows} WITH ORDINALITY AS {alias}(value, n)"),
-        order: format!("{alias}.n"),
-    }
+    Rows::new(format!("FROM {rows} WITH ORDINALITY AS {alias}(value, n)"), format!("{alias}.n"))
 }
 
 impl Walk<'_> {
@@ -30,7 +27,8 @@ impl Walk<'_> {
         let (mut rows, item, present) = match source {
             Source::Mapped(Value::List { rows, order, element }) => {
                 let by = order.iter().map(|order| &order.by);
-                let rows = self.child(*rows, self.printer.order(order), by);
+                let indexed = self.is_indexed(*rows, order);
+                let rows = Rows { indexed, ..self.child(*rows, self.printer.order(order), by) };
                 (rows, self.item(None, &(&**element).into(), inner), None)
             }
             Source::Mapped(Value::Map { rows, key, value }) => {
@@ -51,7 +49,7 @@ impl Walk<'_> {
                 let (key, value) = (format!("{alias}.key"), format!("{alias}.value"));
                 let clauses = format!("FROM {} AS {alias}(key, value)", parenthesised(&groups));
                 let entry = self.required(self.encoding.entry(&key, value), inner);
-                (Rows { clauses, order: by_key(&key) }, entry, None)
+                (Rows::new(clauses, by_key(&key)), entry, None)
             }
             Source::Mapped(
                 Value::Array { array: whole, element: each }
@@ -63,10 +61,7 @@ impl Walk<'_> {
             }
             Source::Kept(kept) if matches!(inner.slot.place, Place::Entry) => {
                 let key = format!("{alias}.key");
-                let rows = Rows {
-                    clauses: format!("FROM jsonb_each({kept}) AS {alias}"),
-                    order: by_key(&key),
-                };
+                let rows = Rows::new(format!("FROM jsonb_each({kept}) AS {alias}"), by_key(&key));
                 (
                     rows,
                     self.item(Some(&key), &kept_item(), inner),
@@ -86,9 +81,9 @@ impl Walk<'_> {
         if let Some(limit) = at.slot.field().and_then(|field| field.max_items)
             && !matches!(source, Source::Kept(_))
         {
-            let check =
-                self.pg.call("max_items", ["count(*)", &limit.to_string(), &string(&at.path)]);
-            rows.clauses = words([rows.clauses, clause("HAVING", &check)]);
+            rows.limit = Some(
+                self.pg.call("max_items", ["count(*)", &limit.to_string(), &string(&at.path)]),
+            );
         }
         let encoded = self.encoding.collection(at.slot, &rows, item);
         match present {
@@ -110,7 +105,7 @@ impl Walk<'_> {
             (ColumnType::Json, Type::Map(_)) => {
                 let (clauses, key) =
                     (format!("FROM jsonb_each({sql}::jsonb) AS {alias}"), format!("{alias}.key"));
-                return (Rows { clauses, order: by_key(&key) }, Some(key), inner);
+                return (Rows::new(clauses, by_key(&key)), Some(key), inner);
             }
             (ColumnType::Json, _) => call("jsonb_array_elements", [sql + "::jsonb"]),
             _ => call("unnest", [self.pg.call("valid_list", [&sql, &string(&at.path)])]),
@@ -130,7 +125,18 @@ impl Walk<'_> {
             by.into_iter().flat_map(Expr::columns).any(|c| query[c.relation].scope == rows);
         let anchor = self.printer.column(rows, &query[rows].links[0].column);
         let order = if anchored { order } else { list([order, anchor]) };
-        Rows { clauses: self.printer.rows(rows, Vec::new()), order }
+        Rows::new(self.printer.rows(rows, Vec::new()), order)
+    }
+
+    /// Whether rows are ordered by a primary key that starts with their link. Any other order could tempt the planner
+    /// to scan a whole index for it.
+    fn is_indexed(&self, rows: RelationId, order: &[Order]) -> bool {
+        let relation = &self.printer.query[rows];
+        let key = &relation.table.primary_key;
+        let names = |(order, name): (&Order, &String)| matches!(&order.by.kind, ExprKind::Column(it) if it.relation == rows && it.column == *name);
+        key.first() == Some(&relation.links[0].column)
+            && order.len() == key.len()
+            && order.iter().zip(key).all(names)
     }
 
     /// One element, or with a key one entry. It is never null, which an aggregate would skip.

@@ -89,6 +89,13 @@ impl<'a> Position<'a> {
     }
 }
 
+impl Postgres {
+    /// A value of the SQL type `ty` that must not be null. The routine is called only to refuse it, which is quicker.
+    pub(super) fn required(&self, value: String, ty: &str, path: &str) -> String {
+        call("coalesce", [value, self.call("required", [format!("NULL::{ty}"), string(path)])])
+    }
+}
+
 impl<'a> Walk<'a> {
     /// A record as a whole message. It is null if a required value is.
     pub fn message(&self, record: &str, source: &Source) -> String {
@@ -122,7 +129,7 @@ impl<'a> Walk<'a> {
     }
 
     fn required(&self, value: String, at: &Position) -> String {
-        self.pg.call("required", [value, string(&at.path)])
+        self.pg.required(value, self.encoding.sql_type(), &at.path)
     }
 
     fn fields_at(

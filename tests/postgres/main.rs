@@ -1,5 +1,6 @@
 //! The outbox on a real PostgreSQL. Every test here runs under `tests/run postgres`.
 
+mod backlogs;
 mod chinook;
 mod draining;
 mod every_type;

@@ -19,8 +19,9 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
-PARTS = ["fan-out", "updates", "installs", "backfill"]
-OUTBOXES = {"naive": "naive.outbox", "commit": "eventpact.outbox", "queue": "eventpact.outbox"}
+PARTS = ["drains", "fan-out", "updates", "installs"]
+# Of a variant's drains and backfills.
+OPTIONS = {"alone": ["--workers", "1"]}
 
 
 def output(*command: object, **options) -> str:
@@ -49,7 +50,7 @@ class Bench:
         self.tools = Path(server["EVENTPACT_TEST_PSQL"]).parent
         self.arguments = arguments
         self.scratch = scratch
-        self.variants = ["none", *OUTBOXES, *(["earlier"] if arguments.earlier else [])]
+        self.variants = ["none", "naive", "commit", "queue", *(["earlier"] if arguments.earlier else [])]
 
     def url(self, database: str) -> str:
         # TLS would add the same time to every variant, and so flatter the ratios.
@@ -59,7 +60,8 @@ class Bench:
         return output(self.tools / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", *arguments, self.url(database)).strip()
 
     def events(self, variant: str) -> int:
-        return int(self.psql(variant, "-c", f"SELECT count(*) FROM {OUTBOXES[variant]}"))
+        schema = "naive" if variant == "naive" else "eventpact"
+        return int(self.psql(variant, "-c", f"SELECT count(*) FROM {schema}.outbox"))
 
     def load(self, database: str, items: int) -> None:
         self.psql("postgres", "-c", f'CREATE DATABASE "{database}"')
@@ -68,19 +70,27 @@ class Bench:
     def program(self, database: str) -> Path:
         return self.arguments.earlier if database == "earlier" else self.arguments.program
 
-    def eventpact(self, database: str, command: str) -> tuple[float, int]:
+    def eventpact(self, database: str, *command: str) -> tuple[float, int]:
         """Runs `eventpact db`, and returns its seconds and its peak resident bytes."""
         started = time.perf_counter()
         child = subprocess.Popen(
-            [self.program(database), "db", command],
+            [self.program(database), "db", *command],
             cwd=self.scratch / database,
             env={**os.environ, "DATABASE_URL": self.url(database)},
             stdout=subprocess.DEVNULL,
         )
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-        expect(f"the status of db {command}", child.returncode, 0)
+        expect(f"the status of db {command[0]}", child.returncode, 0)
         return time.perf_counter() - started, usage.ru_maxrss * 1024
+
+    def copy(self, database: str, template: str) -> None:
+        self.psql("postgres", "-c", f'CREATE DATABASE "{database}" TEMPLATE "{template}"')
+
+    def drop(self, *databases: str) -> None:
+        for database in databases:
+            self.psql("postgres", "-c", f'DROP DATABASE "{database}" WITH (FORCE)')
+            shutil.rmtree(self.scratch / database, ignore_errors=True)
 
     def make_project(self, database: str, capture: str) -> None:
         project = shutil.copytree(HERE / "project", self.scratch / database)
@@ -92,24 +102,22 @@ class Bench:
         self.make_project(database, capture)
         self.eventpact(database, "install")
         self.psql(database, "-c", "CHECKPOINT")
-        measured = self.eventpact(database, "backfill")
-        expect("backfilled events", self.psql(database, "-c", "SELECT count(*) FROM eventpact.outbox"), str(items))
+        measured = self.eventpact(database, "backfill", *OPTIONS.get(database, []))
+        expect("backfilled events", self.events(database), items)
         return measured
 
-    def set_up(self) -> tuple[float, int]:
-        """Makes a database for each variant, and returns the figures of a backfill."""
-        self.load("none", self.arguments.items)
-        for variant in self.variants[1:]:
-            self.psql("postgres", "-c", f'CREATE DATABASE "{variant}" TEMPLATE "none"')
-        self.psql("naive", "-f", HERE / "naive.sql")
-        self.install_and_backfill("queue", "queue", self.arguments.items)
-        if self.arguments.earlier:
-            self.install_and_backfill("earlier", "commit", self.arguments.items)
-        measured = self.install_and_backfill("commit", "commit", self.arguments.items)
+    def set_up(self, variants: list[str], items: int) -> None:
+        """Makes the database `none`, and one for each of the other variants."""
+        self.load("none", items)
+        for variant in variants:
+            self.copy(variant, "none")
+            if variant == "naive":
+                self.psql("naive", "-f", HERE / "naive.sql")
+            else:
+                self.install_and_backfill(variant, "queue" if variant == "queue" else "commit", items)
         ours = "SELECT convert_from(payload, 'UTF8')::jsonb FROM eventpact.outbox WHERE event_key = '4'"
         theirs = "SELECT payload FROM naive.item WHERE id = 4"
         expect("an item's state", self.psql("commit", "-c", ours), self.psql("naive", "-c", theirs))
-        return measured
 
     def interleaved(self, rounds: int, measure: Callable[[str], float], variants: list[str]) -> dict[str, list[float]]:
         """Each round measures every variant, and starts with the next one."""
@@ -130,16 +138,16 @@ class Bench:
         )
         return clients * 1000 / float(re.search(r"tps = ([\d.]+)", report)[1])
 
-    def fan_out(self, variant: str) -> float:
+    def fan_out(self, variant: str, items: int) -> float:
         """The seconds until every item has its event."""
         before = self.events(variant)
         self.psql(variant, "-c", "VACUUM", "-c", "CHECKPOINT")
         started = time.perf_counter()
         self.psql(variant, "-f", HERE / "fan-out.sql")
         if variant != "naive":
-            self.eventpact(variant, "drain")
+            self.eventpact(variant, "drain", *OPTIONS.get(variant, []))
         seconds = time.perf_counter() - started
-        expect(f"events of the fan-out under {variant}", self.events(variant) - before, self.arguments.items)
+        expect(f"events of the fan-out under {variant}", self.events(variant) - before, items)
         return seconds
 
     @contextmanager
@@ -224,19 +232,44 @@ def head(*cells: str) -> None:
     print("|---" * len(cells) + "|")
 
 
-def report_fan_out(bench: Bench) -> None:
-    items, rounds = bench.arguments.items, bench.arguments.rounds
-    figures = bench.interleaved(min(rounds, 3), bench.fan_out, list(OUTBOXES))
-    head("Fan-out, with its drain", "Naive", "`commit`", "`queue`", "`commit` / naive")
-    seconds = [f"{statistics.median(figures[variant]):.2f} s" for variant in OUTBOXES]
+def report_drain(bench: Bench) -> None:
+    items, variants = bench.arguments.fan_out, ["naive", "commit", "alone"]
+    bench.set_up(variants, items)
+    figures = bench.interleaved(bench.arguments.rounds, partial(bench.fan_out, items=items), variants)
+    bench.drop("none", *variants)
+    head("Fan-out, with its drain", "Naive", "`commit`", "With one worker", "`commit` / naive")
+    seconds = [f"{statistics.median(figures[variant]):.2f} s" for variant in variants]
     row(f"{items:,} items", *seconds, ratio(figures, "commit", "naive"))
 
+
+def report_backfill(bench: Bench) -> None:
+    items, peers = bench.arguments.backfill, ["earlier"] if bench.arguments.earlier else []
+    bench.load("rows", items)
+    peaks = []
+
+    def backfill(variant: str) -> float:
+        bench.copy(variant, "rows")
+        seconds, peak = bench.install_and_backfill(variant, "commit", items)
+        bench.drop(variant)
+        if variant == "commit":
+            peaks.append(peak)
+        return seconds
+
+    figures = bench.interleaved(min(bench.arguments.rounds, 3), backfill, ["commit", "alone", *peers])
+    bench.drop("rows")
+    head("Backfill", "Time", "With one worker", *peers, *(f"{peer} / ours" for peer in peers), "Client's peak memory")
+    seconds = [f"{statistics.median(taken):.1f} s" for taken in figures.values()]
+    row(f"{items:,} rows", *seconds, *(ratio(figures, peer, "commit") for peer in peers), f"{max(peaks) / 1e6:.0f} MB")
+
+
+def report_fan_out(bench: Bench) -> None:
+    items, rounds = bench.arguments.items, bench.arguments.rounds
     figures = bench.interleaved(rounds, bench.rename, ["none", "commit"])
     bench.eventpact("commit", "drain")
     bench.psql("commit", "-c", "INSERT INTO tax_status VALUES (2, 'other')", "-c", f"CREATE SEQUENCE next_id START {items + 1}")
     alone = bench.longest_write(partial(time.sleep, 5))
     beside = bench.longest_write(lambda: (bench.rename("commit"), bench.eventpact("commit", "drain")))
-    head("Its own commit", "No triggers", "`commit`", "Ratio", "Longest unrelated insert", "The same with no rename")
+    head("A fan-out's own commit", "No triggers", "`commit`", "Ratio", "Longest unrelated insert", "The same with no rename")
     times = [f"{statistics.median(figures[variant]):.2f} ms" for variant in figures]
     row(f"{items:,} items", *times, ratio(figures, "commit", "none"), f"{beside:.0f} ms", f"{alone:.0f} ms")
 
@@ -259,33 +292,29 @@ def report_installs(bench: Bench) -> None:
     row(f"{bench.arguments.reader} s", count, f"{kept:.0%}", f"{longest * 1000:.0f} ms")
 
 
-def report_backfill(bench: Bench, small: tuple[float, int]) -> None:
-    items = bench.arguments.items
-    for variant in bench.variants:
-        bench.psql("postgres", "-c", f'DROP DATABASE "{variant}" WITH (FORCE)')
-    bench.load("large", 1_000_000)
-    large = bench.install_and_backfill("large", "commit", 1_000_000)
-    head("Backfill", "Time", "For each row", "Client's peak memory")
-    for rows, (taken, memory) in [(items, small), (1_000_000, large)]:
-        row(f"{rows:,} rows", f"{taken:.1f} s", f"{taken / rows * 1e6:.0f} µs", f"{memory / 1e6:.0f} MB")
-
-
 def report(bench: Bench) -> None:
     version = bench.psql("postgres", "-c", "SHOW server_version").split()[0]
     print(f"PostgreSQL {version}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f} at the start.")
-    small = bench.set_up()
-    # The fan-out is first, while the queue holds nothing else.
-    for name, part in zip(PARTS, [report_fan_out, report_updates, report_installs, partial(report_backfill, small=small)]):
-        if name in (bench.arguments.only or PARTS):
+    wanted = bench.arguments.only or PARTS
+    if "drains" in wanted:
+        report_drain(bench)
+        report_backfill(bench)
+    # These share their databases. The fan-out is first, while the queue holds nothing else.
+    shared = {"fan-out": report_fan_out, "updates": report_updates, "installs": report_installs}
+    if parts := [part for name, part in shared.items() if name in wanted]:
+        bench.set_up(bench.variants[1:], bench.arguments.items)
+        for part in parts:
             part(bench)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=200_000)
-    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--fan-out", type=int, default=100_000, help="the keys of the fan-out that is drained")
+    parser.add_argument("--backfill", type=int, default=1_000_000, help="the rows of the backfill")
+    parser.add_argument("--only", choices=PARTS, action="append", help="`drains` is those two")
     parser.add_argument("--reader", type=int, default=60, help="the seconds for which it holds the tables")
-    parser.add_argument("--rounds", type=int, default=5, help="of one second for each variant")
+    parser.add_argument("--rounds", type=int, default=5, help="for each variant; a backfill has at most 3")
     parser.add_argument("--program", type=lambda path: Path(path).resolve(), help="eventpact [default: build it]")
     parser.add_argument("--earlier", type=lambda path: Path(path).resolve(), help="another release, as a further peer")
     arguments = parser.parse_args()

@@ -57,7 +57,7 @@ fn a_queued_fan_out_is_counted_by_its_keys_and_taken_in_any_batch() {
     store.check("more items");
     store.outbox.run("UPDATE brand SET name = 'renamed' WHERE id = 2");
     store.outbox.run("SELECT eventpact.drain(12)");
-    let sizes = "SELECT cardinality(keys) FROM eventpact.queue WHERE lane = 'item@1' ORDER BY id";
+    let sizes = "SELECT cardinality(packed) FROM eventpact.queue WHERE lane = 'item@1' ORDER BY id";
     assert_eq!(store.outbox.run(sizes), ["12", "7"]);
     let status = store.outbox.db(&["status", "--format", "json"]).exits(0).json();
     assert_eq!(status["contracts"][0]["queued"], 19);

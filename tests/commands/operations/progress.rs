@@ -11,7 +11,7 @@ pub fn a_terminal_gets_a_bar_beside_clean_json(shop: &mut Shop) {
     let queued = shop.count("queue");
     for (arguments, bar) in [
         ("drain", format!("/{queued} changes")),
-        ("backfill", "3/6 rows".into()),
+        ("backfill --workers 1", "3/6 rows".into()),
         ("verify", "3/6 rows".into()),
         ("prune --older-than 0s --by-age-alone", "3/6 events".into()),
     ] {

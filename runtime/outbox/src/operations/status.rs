@@ -91,7 +91,7 @@ impl dyn Operations {
         let (contract, age) = (self.queued_contract(), age(database, oldest));
         // One row can stand for many keys.
         let packs = database.pick(true, false, false) && !self.has_old_layout().await?;
-        let changes = if packs { "sum(coalesce(cardinality(q.keys), 1))" } else { "count(*)" };
+        let changes = if packs { "sum(coalesce(cardinality(q.packed), 1))" } else { "count(*)" };
         let sql = format!("SELECT {contract}, {changes}, {age} FROM @schema@.queue q GROUP BY 1");
         let queue = |row: &Row| {
             let oldest_seconds = row[2].required::<f64>()?.max(0.0);

@@ -24,7 +24,7 @@ END $$;
 CREATE OR REPLACE FUNCTION @schema@.queue_fan_out(name text, step integer, changed @schema@.mark[], batch bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  INSERT INTO @schema@.queue (lane, mark, keys)
+  INSERT INTO @schema@.queue (lane, mark, packed)
   SELECT name, ROW(name, 0, 0, NULL, m.reason, m.traceparent, m.marked_at, m.fields)::@schema@.mark, array_agg(m.key)
   FROM @schema@.follow_edge(name, step, changed, NULL) WITH ORDINALITY m
   GROUP BY (m.ordinality - 1) / batch, m.marked_at, m.fields, m.reason, m.traceparent ORDER BY min(m.ordinality);
@@ -36,7 +36,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
   -- A loop over a plain query would fetch, and so lock, rows ahead.
   oldest CURSOR FOR
-    SELECT q.ctid, q.mark, q.keys, coalesce(cardinality(q.keys), 1) AS size FROM @schema@.queue q
+    SELECT q.ctid, q.mark, q.packed, coalesce(cardinality(q.packed), 1) AS size FROM @schema@.queue q
     WHERE q.lane = name ORDER BY q.xid, q.id FOR UPDATE SKIP LOCKED;
   room  integer := batch;
   whole tid[] := '{}';
@@ -45,16 +45,16 @@ DECLARE
 BEGIN
   FOR one IN oldest LOOP
     IF one.size > room THEN
-      part := ARRAY(SELECT m FROM @schema@.unpacked(one.mark, one.keys[:room]) m);
-      UPDATE @schema@.queue q SET keys = one.keys[room + 1:] WHERE q.ctid = one.ctid;
+      part := ARRAY(SELECT m FROM @schema@.unpacked(one.mark, one.packed[:room]) m);
+      UPDATE @schema@.queue q SET packed = one.packed[room + 1:] WHERE q.ctid = one.ctid;
       EXIT;
     END IF;
     whole := whole || one.ctid;
     room := room - one.size;
     EXIT WHEN room = 0;
   END LOOP;
-  WITH taken AS (DELETE FROM @schema@.queue q WHERE q.ctid = ANY (whole) RETURNING q.mark, q.keys)
-  SELECT ARRAY(SELECT m FROM taken, @schema@.unpacked(taken.mark, taken.keys) m) || part INTO marks;
+  WITH taken AS (DELETE FROM @schema@.queue q WHERE q.ctid = ANY (whole) RETURNING q.mark, q.packed)
+  SELECT ARRAY(SELECT m FROM taken, @schema@.unpacked(taken.mark, taken.packed) m) || part INTO marks;
   RETURN marks;
 END $$;
 

@@ -34,7 +34,7 @@ ALTER TABLE @schema@.bindings ADD lender text; -- the earlier schema whose id st
 ALTER TYPE @schema@.mark ADD ATTRIBUTE fields bigint;
 
 -- Keys that share a row's mark, which then has no key of its own.
-ALTER TABLE @schema@.queue ADD keys text[] COLLATE "C";
+ALTER TABLE @schema@.queue ADD packed text[] COLLATE "C";
 
 -- A transaction that cannot publish at its commit leaves its tick and its rows of the queue behind, so both must last.
 DROP TABLE @schema@.marks;

@@ -80,7 +80,7 @@ CREATE OR REPLACE FUNCTION @schema@.queued_keys(target text) RETURNS text[]
 LANGUAGE plpgsql AS $$
 DECLARE
   pending @schema@.mark[] := ARRAY(
-    SELECT m FROM @schema@.queue q, @schema@.unpacked(q.mark, q.keys) m
+    SELECT m FROM @schema@.queue q, @schema@.unpacked(q.mark, q.packed) m
     WHERE (q.mark).contract = target AND m.key IS NOT NULL LIMIT 50001
   );
 BEGIN

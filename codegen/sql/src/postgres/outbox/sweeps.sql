@@ -134,7 +134,7 @@ BEGIN
   IF ahead > 0 AND chunk.resume LIKE 't:%' THEN
     -- Each call of `next_keys` compares the catalog, so one fetches all the rest. Their array must stay small.
     stored := chunk.stored || (@schema@.next_keys(target, chunk.resume, least((ahead - 1::bigint) * batch, 100000)::integer)).stored;
-    INSERT INTO @schema@.queue (lane, mark, keys)
+    INSERT INTO @schema@.queue (lane, mark, packed)
     SELECT target.contract, mark, (chunk.gone || stored)[first : first + batch - 1]
     FROM generate_series(1, cardinality(chunk.gone) + cardinality(stored), batch) first;
     place := 't:' || stored[cardinality(stored)];

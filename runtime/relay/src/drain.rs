@@ -1,9 +1,8 @@
 //! Writes the events of queued keys, and does sweeps.
 
-use crate::Source;
 use crate::monitor::Part;
 use crate::turn::Turn;
-use eventpact_outbox::operations::{Drained, Operations, Result};
+use eventpact_outbox::operations::{Drained, Result};
 use std::time::{Duration, Instant};
 
 const BATCH: u32 = 1000;
@@ -37,28 +36,4 @@ pub async fn run(turn: &Turn<'_>, first: &[Part]) -> Result {
             pause = (pause * 2).min(PAUSES[1]);
         }
     }
-}
-
-/// Has every key sent again, by a sweep that the database remembers. `only` limits that to some contracts.
-pub async fn resend(
-    source: &Source,
-    outbox: &(dyn Operations + 'static),
-    cause: &str,
-    only: impl Fn(&str) -> bool,
-) -> Result {
-    for installed in outbox.installed().await? {
-        let contract = &*installed.contract;
-        if installed.capture.is_none_or(|capture| capture == "manual") || !only(contract) {
-            continue;
-        }
-        tracing::warn!(contract, cause, "sending every key again");
-        if source.slots.is_some() {
-            // Unlike a backfill, this also works while the contract waits for an install.
-            let sql = "SELECT FROM @schema@.owe_sweep($1, $2, resend => true)";
-            outbox.database().execute(sql, &[contract.into(), cause.into()]).await?;
-        } else {
-            outbox.start_sweep(contract, true).await?;
-        }
-    }
-    Ok(())
 }

@@ -3,9 +3,10 @@
 //! It is a lock that ends with its connection or its process, so another relay takes over at once after a crash. The
 //! server closes a connection that has been silent for 30 seconds, and its holder gives up after 10.
 
+use crate::Source;
 use crate::held::Held;
-use crate::monitor::{Monitor, Part};
-use crate::{Source, drain};
+use crate::monitor::{Monitor, STARTING};
+use crate::resend::resend;
 use eventpact_outbox::database::{Access, Connection, Database, Parameter, Statement};
 use eventpact_outbox::operations::{Fault, Operations, Result, age};
 use eventpact_wire::stored::Engine;
@@ -47,8 +48,7 @@ impl LastTurn {
         let since_the_end = ended.elapsed().as_secs_f64();
         let other = outbox.database().query(&sql, &[token.as_str().into()]).await?;
         if other.iter().any(|row| row[0].number().is_some_and(|age: f64| age > since_the_end)) {
-            let is_changelog = |name: &str| source.append_only.iter().all(|it| it != name);
-            drain::resend(source, outbox, "two relays at once", is_changelog).await?;
+            resend(source, outbox, "two relays at once", |name| source.is_changelog(name)).await?;
         }
         self.0.take();
         Ok(())
@@ -59,6 +59,24 @@ impl LastTurn {
 pub async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let late = |_| Fault::passing("the database has not answered for 10 seconds");
     tokio::time::timeout(PATIENCE, work).await.map_err(late)?
+}
+
+/// Through a pooler in transaction mode, the lock and the settings would pass to the application's connections.
+async fn refuse_pooler(database: &Database, own: &mut Connection) -> Result {
+    let (mut other, mut servers) =
+        (database.begin(Access::Disposable).await?, [Vec::new(), Vec::new()]);
+    for side in [0, 1, 1, 0, 0] {
+        let connection = if side == 0 { &mut *own } else { &mut other };
+        servers[side].extend(connection.rows("SELECT pg_backend_pid()::text").await?);
+    }
+    other.commit().await?;
+    servers.iter_mut().for_each(Vec::dedup);
+    match &servers {
+        [own, other] if own.len() + other.len() == 2 && own != other => Ok(()),
+        _ => Err(Fault::refused(
+            "the relay must connect to PostgreSQL itself, not through a pooler such as PgBouncer",
+        )),
+    }
 }
 
 impl<'a> Lease<'a> {
@@ -93,6 +111,9 @@ impl<'a> Lease<'a> {
 
     async fn connect(database: &'a Database) -> Result<Self> {
         let mut connection = database.begin(Access::Disposable).await?;
+        if database.engine() == Engine::Postgres {
+            refuse_pooler(database, &mut connection).await?;
+        }
         // A missing synchronous standby must not cost the lease.
         let postgres = "SET idle_session_timeout = '30s'; SET synchronous_commit = local;
             SET default_transaction_isolation = 'read committed'; SET application_name = 'eventpact relay'";
@@ -130,27 +151,30 @@ impl<'a> Lease<'a> {
         let name =
             format!("{} (process {})", gethostname::gethostname().display(), std::process::id());
         let now = self.now();
-        let values = format!(
-            "INTO @schema@.relay (id, name, token, started_at, seen_at, held, problems)
-             VALUES (1, $1, $2, {now}, {now}, (SELECT count(*) FROM @schema@.held), '')"
+        let parameters = [&*name, &*self.token, STARTING].map(Parameter::from);
+        let update = format!(
+            "UPDATE @schema@.relay SET name = $1, token = $2, problems = $3, started_at = {now}, seen_at = {now} WHERE id = 1"
         );
-        let upsert = format!(
-            "INSERT {values} ON CONFLICT (id) DO UPDATE SET (name, token, started_at, seen_at, held, problems) =
-             (excluded.name, excluded.token, excluded.started_at, excluded.seen_at, excluded.held, '')"
-        );
-        let replace = format!("REPLACE {values}");
-        let sql = self.database.pick(&upsert, &replace, &replace);
-        self.execute(sql, &[name.as_str().into(), self.token.as_str().into()]).await.map(drop)
+        if self.execute(&update, &parameters).await? == 0 {
+            let insert = format!(
+                "INSERT INTO @schema@.relay (id, name, token, problems, started_at, seen_at, held) VALUES (1, $1, $2, $3, {now}, {now}, 0)"
+            );
+            self.execute(&insert, &parameters).await?;
+        }
+        Ok(())
     }
 
-    /// Reports every second, and returns only once the lease may be lost.
+    /// Reports every second and when its problems change, and returns only once the lease may be lost.
     pub async fn keep(&self, monitor: &Monitor, held: &Held<'_>) -> Result {
+        let mut reported = STARTING.to_owned();
         loop {
-            tokio::time::sleep(RENEW_EVERY).await;
-            let started = Instant::now();
-            self.report(Some(&self.token), held, &monitor.problems().join("\n")).await?;
-            self.renewed_at.set(started);
-            monitor.works(Part::Database);
+            tokio::time::sleep(RENEW_EVERY / 10).await;
+            let (started, problems) = (Instant::now(), monitor.problems().join("\n"));
+            if problems != reported || self.renewed_at().elapsed() >= RENEW_EVERY {
+                self.report(Some(&self.token), held, &problems).await?;
+                self.renewed_at.set(started);
+                reported = problems;
+            }
         }
     }
 

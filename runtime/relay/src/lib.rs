@@ -12,6 +12,7 @@ mod lease;
 mod message;
 pub mod monitor;
 mod postgres;
+mod resend;
 mod table;
 mod turn;
 
@@ -70,6 +71,10 @@ impl Stop {
 }
 
 impl Source {
+    fn is_changelog(&self, contract: &str) -> bool {
+        self.append_only.iter().all(|it| it != contract)
+    }
+
     /// Each turn has its own connections, since those of the last may hang on a server that is gone.
     async fn open(&self) -> Result<Box<dyn Operations>> {
         let database = self.address.clone().connect(&self.schema).await;

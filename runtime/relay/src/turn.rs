@@ -3,7 +3,7 @@
 use crate::held::Held;
 use crate::lease::Lease;
 use crate::monitor::{Monitor, Part, sample};
-use crate::{Destination, Source, Stop, drain, kafka, postgres, table};
+use crate::{Destination, Source, Stop, drain, postgres, resend, table};
 use eventpact_outbox::database::Database;
 use eventpact_outbox::operations::{Operations, Result};
 use std::sync::Arc;
@@ -41,7 +41,7 @@ impl<'a> Turn<'a> {
     pub async fn run(&self, lease: &Lease<'_>, destination: &Destination) -> Result {
         let held = Held::load(self, destination).await?;
         let deliver = async || {
-            if self.stop.unless(kafka::create_topics(destination, self.monitor)).await?.is_none() {
+            if self.stop.unless(resend::prepare_topics(self, destination)).await?.is_none() {
                 return Ok(());
             }
             match &self.source.slots {

@@ -34,10 +34,11 @@ def expect(what: str, found: object, wanted: object) -> None:
 
 
 @contextmanager
-def durable_server() -> Iterator[dict[str, str]]:
+def durable_server(suite: str = "postgres", environment: dict[str, str] | None = None) -> Iterator[dict[str, str]]:
     """The variables of a server that flushes its commits. It stops when its input ends."""
-    command = [ROOT / "tests/run", "postgres", "--crashable"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+    command = [ROOT / "tests/run", suite, "--crashable"]
+    environment = os.environ | (environment or {})
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as server:
         variables = dict(line.split("=", 1) for line in iter(lambda: server.stdout.readline().strip(), ""))
         if not variables:
             sys.exit("the server did not start")

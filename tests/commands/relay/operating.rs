@@ -4,7 +4,8 @@ mod on_kafka {
     use crate::relay::process::Relay;
     use crate::relay::rig::Rig;
     use crate::relay::workload::Load;
-    use eventpact_tests::servers::{FakeRegistry, Fault, Flavour};
+    use crate::stress::store::Database;
+    use eventpact_tests::servers::{FakeRegistry, Fault, Flavour, Kafka};
 
     #[test]
     #[ignore = "needs Kafka: tests/run kafka"]
@@ -37,6 +38,34 @@ mod on_kafka {
         rig.sql("UPDATE brand SET name = NULL WHERE id = 100");
         second.metric_is("quarantined_keys{contract=\"item@1\"}", |keys| keys > 0.0);
         second.says("item@1 has keys in quarantine");
+    }
+
+    #[test]
+    #[ignore = "needs Kafka: tests/run kafka"]
+    fn after_a_trial_with_other_topics_or_the_loss_of_one_every_key_arrives() {
+        let sqlite = Rig::new(Database::sqlite(), "queue", "keep", Kafka::address());
+        for rig in [Rig::postgres("commit", "keep"), sqlite] {
+            let trial = format!(
+                "relay --to kafka://{} --topic-prefix trial{}. --create-topics",
+                rig.brokers, rig.name
+            );
+            let mut relay = Relay::start(&mut rig.command(&trial));
+            relay.says("created a topic");
+            rig.until("SELECT count(*) FROM written", "6");
+            rig.until("SELECT count(*) FROM eventpact.outbox", "0");
+            for cause in ["a change of the relay's topics", "the loss of its topic"] {
+                relay.stop();
+                if cause.contains("loss") {
+                    rig.topics.borrow().delete("item");
+                }
+                relay = rig.relay();
+                relay.says(cause);
+                let mut judge = rig.judge();
+                crate::relay::eventually(|| {
+                    Some(judge.behind()).filter(Vec::is_empty).ok_or(cause)
+                });
+            }
+        }
     }
 
     /// Its producer wakes with it, and may put old messages behind the other relay's.
@@ -123,5 +152,28 @@ mod on_kafka {
             .says("relaying");
         rig.sql("DELETE FROM eventpact.bindings; UPDATE eventpact.contracts SET value_id = NULL");
         eventpact_tests::Outcome::of(&mut rig.relay_command(&options), b"").exits(2).says("503");
+    }
+}
+
+mod on_pgbouncer {
+    use crate::stress::store::{Database, Store, program};
+    use eventpact_runtime::kafka::rdkafka::mocking::MockCluster;
+    use eventpact_tests::Outcome;
+    use eventpact_tests::servers::Postgres;
+
+    #[test]
+    #[ignore = "needs PgBouncer: tests/run pgbouncer"]
+    fn a_pooler_is_refused_before_a_lock_or_a_setting_reaches_it() {
+        let (server, broker) = (Postgres::fresh(), MockCluster::new(1).unwrap());
+        let pooled = server.through("PGBOUNCER");
+        let store = Store::new(Database::Postgres(server), "commit", "keep");
+        store.db(0, &["install"]);
+        let before = pooled.pooled_sessions();
+        let to = format!("kafka://{}", broker.bootstrap_servers());
+        let mut relay = program(&store.projects[0]);
+        Outcome::of(relay.args(["relay", "--database", &pooled.url, "--to", &to]), b"")
+            .exits(2)
+            .says("not through a pooler");
+        assert_eq!(pooled.pooled_sessions(), before);
     }
 }

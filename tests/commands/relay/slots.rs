@@ -94,6 +94,36 @@ mod on_kafka {
 
     #[test]
     #[ignore = "needs Kafka: tests/run kafka"]
+    fn an_append_only_stream_is_sent_again_only_if_its_events_are_gone() {
+        for (cleanup, expected) in [("keep", "4"), ("immediate", "1 2 3 4")] {
+            let rig = Rig::postgres("commit", cleanup);
+            let contract = "contract: tagged\nowner: catalog\ntopic: tagged\nkind: delta\nkey: [id]\nfields: {id: int64}\nsource: {table: tag}\n";
+            rig.store.projects[0].write("tagged.yaml", contract);
+            rig.run("lock").exits(0);
+            rig.run("db install").exits(0);
+            let tags = || {
+                let records =
+                    rig.settle().into_iter().filter(|it| it.topic == "tagged" && !it.is_repeat);
+                let mut keys = Vec::from_iter(records.map(|it| it.key()));
+                keys.sort();
+                keys.join(" ")
+            };
+            let relay = rig.relay();
+            assert_eq!(tags(), "1 2 3");
+            relay.stop();
+            rig.until(IDLE, "0");
+            rig.sql("INSERT INTO tag VALUES (4, 't4')");
+            rig.sql("SELECT pg_drop_replication_slot('SLOT')");
+            rig.sql("TRUNCATE written");
+            let mut relay = rig.relay();
+            relay.says("is gone");
+            rig.sql("INSERT INTO written SELECT id FROM eventpact.outbox");
+            assert_eq!(tags(), expected);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs Kafka: tests/run kafka"]
     fn the_outboxs_owner_needs_only_replication() {
         let rig = Rig::postgres("log", "keep");
         rig.run("db uninstall").exits(0);

@@ -157,6 +157,13 @@ impl Topics {
         results.unwrap().remove(0).unwrap();
     }
 
+    pub fn delete(&self, topic: &str) {
+        let name = format!("{}{topic}", self.prefix);
+        let results = self
+            .administer(async |admin| admin.delete_topics(&[&name], &AdminOptions::new()).await);
+        results.unwrap().remove(0).unwrap();
+    }
+
     pub fn limit(&self, topic: &str, bytes: u32) {
         let (name, bytes) = (format!("{}{topic}", self.prefix), bytes.to_string());
         let change =

@@ -21,7 +21,7 @@ type Settings = BTreeMap<&'static str, String>;
 pub struct Topic<'a> {
     pub name: String,
     /// `None` for a connector's own, and for a mirrored table's.
-    contract: Option<&'a Contract>,
+    pub contract: Option<&'a Contract>,
     pub partitions: Option<u32>,
     pub settings: Settings,
 }

@@ -128,7 +128,8 @@ CREATE TABLE IF NOT EXISTS @prefix@_relay (
   started_at datetime(6) NOT NULL,
   seen_at    datetime(6) NOT NULL,
   held       bigint NOT NULL,
-  problems   longtext NOT NULL -- one on each line
+  problems   longtext NOT NULL, -- one on each line
+  sends_to   text               -- the cluster's id and the topics' prefix
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 -- The messages of topics that Kafka has refused, which the relay tries again in this order.

@@ -113,7 +113,8 @@ FROM (SELECT contract, schema, id, NULL AS lender FROM @prefix@_bindings) o
   started_at TEXT NOT NULL,
   seen_at    TEXT NOT NULL,
   held       INTEGER NOT NULL,
-  problems   TEXT NOT NULL -- one on each line
+  problems   TEXT NOT NULL, -- one on each line
+  sends_to   TEXT           -- the cluster's id and the topics' prefix
 )
 
 -- The messages of topics that Kafka has refused, which the relay tries again in this order.

@@ -4,7 +4,7 @@ use super::settings::refusal;
 use crate::Destination;
 use crate::message::Message;
 use crate::monitor::{Monitor, Part};
-use eventpact_outbox::operations::Result;
+use eventpact_outbox::operations::{Fault, Result};
 use eventpact_wire::header;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
@@ -15,6 +15,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 use tokio::sync::Notify;
+
+const UNREACHABLE: &str = "no Kafka broker can be reached";
 
 /// It is of no use after a failure.
 pub struct Producer {
@@ -72,6 +74,16 @@ impl Producer {
         let client = config.create_with_context(listener).map_err(refusal)?;
         monitor.inspect(|monitor| monitor.forget_batches());
         Ok(Self { client, prefix: destination.topic_prefix.clone() })
+    }
+
+    /// Fails if no broker answers.
+    pub async fn cluster_id(self) -> Result<String> {
+        let asking = tokio::task::spawn_blocking(move || {
+            let found = self.client.client().fetch_cluster_id(Duration::from_secs(3));
+            let failure = |reason| Fault::passing(format!("{UNREACHABLE}: {reason}"));
+            found.ok_or_else(|| failure(self.client.context().last_error()))
+        });
+        asking.await.map_err(|error| Fault::passing(error.to_string()))?
     }
 
     pub async fn deliver(&self, messages: &[Message]) -> std::result::Result<(), Failure> {
@@ -208,10 +220,7 @@ impl ClientContext for Listener {
         let is_cut_off =
             statistics.brokers.values().all(|it| it.state != "UP" || it.source == "internal");
         if self.was_cut_off.swap(is_cut_off, SeqCst) && is_cut_off {
-            monitor.report(
-                Part::Kafka,
-                format!("no Kafka broker can be reached: {}", self.last_error()),
-            );
+            monitor.report(Part::Kafka, format!("{UNREACHABLE}: {}", self.last_error()));
         } else if !is_cut_off {
             monitor.works(Part::Kafka);
         }

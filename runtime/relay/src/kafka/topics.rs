@@ -16,24 +16,34 @@ const DEFAULT: i32 = -1;
 pub struct Topic {
     /// With the deployment's prefix.
     name: String,
+    contract: String,
     partitions: Option<u32>,
     settings: Vec<(String, String)>,
-    /// One that is deleted later must not come back empty without anybody noticing.
+    /// It is asked for once, so that no topic is made again while the relay runs.
     exists: AtomicBool,
 }
 
 impl Topic {
-    pub fn new(name: String, partitions: Option<u32>, settings: Vec<(String, String)>) -> Self {
-        Self { name, partitions, settings, exists: AtomicBool::new(false) }
+    pub fn new(
+        name: String,
+        contract: String,
+        partitions: Option<u32>,
+        settings: Vec<(String, String)>,
+    ) -> Self {
+        Self { name, contract, partitions, settings, exists: AtomicBool::new(false) }
     }
 }
 
-/// A topic that the broker will not create is left to be refused, so that it holds up no other.
-pub async fn create_topics(destination: &Destination, monitor: &Monitor) -> Result {
+/// A topic that the broker will not create is left to be refused, so that it holds up no other. Returns the
+/// contracts of those that it has created.
+pub async fn create_topics<'a>(
+    destination: &'a Destination,
+    monitor: &Monitor,
+) -> Result<Vec<&'a str>> {
     let missing = destination.topics.iter().filter(|topic| !topic.exists.load(Ordering::Relaxed));
     let missing = Vec::from_iter(missing);
     if missing.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let admin: AdminClient<Listener> =
         destination.kafka.0.create_with_context(Listener::default()).map_err(refusal)?;
@@ -44,14 +54,17 @@ pub async fn create_topics(destination: &Destination, monitor: &Monitor) -> Resu
     }));
     let options = AdminOptions::new().request_timeout(Some(Duration::from_secs(10)));
     let options = options.operation_timeout(Some(Duration::from_secs(8)));
-    let results = admin.create_topics(&requests, &options).await.map_err(|error| {
-        Fault::passing(format!(
-            "cannot create the topics: {error}; are the brokers up, and is the login right?"
-        ))
-    })?;
-    for (topic, result) in missing.iter().zip(results) {
+    let results = admin
+        .create_topics(&requests, &options)
+        .await
+        .map_err(|error| Fault::passing(format!("cannot create the topics: {error}")))?;
+    let mut created = Vec::new();
+    for (topic, result) in missing.into_iter().zip(results) {
         match result {
-            Ok(topic) => tracing::info!(topic, "created a topic"),
+            Ok(name) => {
+                tracing::info!(topic = name, "created a topic");
+                created.push(&*topic.contract);
+            }
             Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
             Err((topic, code)) => {
                 monitor.metrics.faults.inc();
@@ -61,5 +74,5 @@ pub async fn create_topics(destination: &Destination, monitor: &Monitor) -> Resu
         }
         topic.exists.store(true, Ordering::Relaxed);
     }
-    Ok(())
+    Ok(created)
 }

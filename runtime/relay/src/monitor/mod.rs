@@ -17,6 +17,9 @@ use std::time::{Instant, SystemTime};
 /// As long as `db status` lets a change wait in the queue.
 const LATE_SECONDS: f64 = 60.0;
 
+/// The problem of a relay that knows nothing yet of whether it can deliver.
+pub(crate) const STARTING: &str = "delivery has yet to start";
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Part {
     Database,
@@ -198,6 +201,9 @@ impl Monitor {
             late.map(|(what, seconds)| format!("{what} is {seconds:.0} seconds behind")),
         );
         let state = self.state();
-        state.problems.values().chain(state.refusals.values()).cloned().chain(late).collect()
+        let is_starting =
+            state.role == Role::Active && !state.has_started.contains(&Part::Delivery);
+        let known = state.problems.values().chain(state.refusals.values()).cloned();
+        known.chain(late).chain(is_starting.then(|| STARTING.into())).collect()
     }
 }

@@ -5,9 +5,9 @@
 
 use super::Slots;
 use super::position::{self, Slot};
-use crate::drain::resend;
 use crate::held::Sender;
 use crate::monitor::Part;
+use crate::resend::{missed, resend};
 use crate::table::Pages;
 use crate::turn::Turn;
 use eventpact_outbox::database::{Access, Database};
@@ -63,8 +63,10 @@ pub async fn prepare(turn: &Turn<'_>, slots: &Slots, sender: &Sender<'_>) -> Res
         Some(fault) => mend(turn, slots, &slot, &fault, sender).await?,
         None => {
             if slot.may_have_lost_commits {
-                resend(turn.source, turn.outbox, "a failover", |name| is_changelog(turn, name))
-                    .await?;
+                resend(turn.source, turn.outbox, "a failover", |name| {
+                    turn.source.is_changelog(name)
+                })
+                .await?;
             }
             slot.resumes_at().or(slot.confirmed).unwrap_or_default()
         }
@@ -72,10 +74,6 @@ pub async fn prepare(turn: &Turn<'_>, slots: &Slots, sender: &Sender<'_>) -> Res
     position::store(turn.database, position::begin(turn.database).await?, &slots.name, position)
         .await?;
     Ok(position)
-}
-
-fn is_changelog(turn: &Turn, contract: &str) -> bool {
-    turn.source.append_only.iter().all(|it| it != contract)
 }
 
 /// Why the slot may lack events, as words that follow its name.
@@ -128,11 +126,8 @@ async fn mend(
     };
 
     // After a failover or a restore, Kafka may also have events that the database has lost.
-    let sql = "SELECT DISTINCT gone.contract::text FROM (
-        SELECT s.contract, s.sequence FROM @schema@.state s WHERE s.sequence > 0
-        EXCEPT ALL SELECT o.contract, o.sequence FROM @schema@.outbox o) gone";
-    let missed = Vec::from_iter(database.query(sql, &[]).await?.iter().map(|row| row[0].string()));
-    let is_due = |contract: &str| match is_changelog(turn, contract) {
+    let missed = missed(database).await?;
+    let is_due = |contract: &str| match turn.source.is_changelog(contract) {
         true => slot.is_known || missed.iter().any(|it| it == contract),
         false => !is_kept && missed.iter().any(|it| it == contract),
     };

@@ -160,7 +160,8 @@ fn destination(
     let published = topics::published(&project.model, &project.plan, &deployment);
     let topics = published.into_iter().filter(|_| arguments.create_topics).map(|topic| {
         let settings = topic.settings.into_iter().map(|(name, value)| (name.into(), value));
-        Topic::new(topic.name, topic.partitions, settings.collect())
+        let contract = topic.contract.map(|it| it.reference().to_string()).unwrap_or_default();
+        Topic::new(topic.name, contract, topic.partitions, settings.collect())
     });
     Ok(Destination {
         kafka: Settings::new(brokers, &file, variables, sizes)?,

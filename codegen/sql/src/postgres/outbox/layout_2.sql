@@ -105,7 +105,8 @@ CREATE TABLE @schema@.relay (
   started_at timestamp NOT NULL,
   seen_at    timestamp NOT NULL,
   held       bigint NOT NULL,
-  problems   text NOT NULL -- one on each line
+  problems   text NOT NULL, -- one on each line
+  sends_to   text           -- the cluster's id and the topics' prefix
 );
 
 -- How far the relay has come in each slot. It confirms a position only after storing it, so a slot that is further on

@@ -55,7 +55,7 @@ impl<'a> Turn<'a> {
                 self.persist(Part::Drain, async || drain::run(self, &[Part::Log, Part::Delivery])
                     .await),
                 self.persist(Part::Retries, async || held.retry().await),
-                self.persist(Part::Figures, async || sample(self).await),
+                self.persist(Part::Figures, async || sample(self, false).await),
             )?;
             std::future::pending().await
         };
@@ -77,7 +77,7 @@ impl<'a> Turn<'a> {
         tokio::try_join!(
             self.persist(Part::Log, async || postgres::follow_log(self, false).await),
             self.persist(Part::Drain, async || drain::run(self, &[Part::Log]).await),
-            self.persist(Part::Figures, async || sample(self).await),
+            self.persist(Part::Figures, async || sample(self, true).await),
         )?;
         Ok(())
     }

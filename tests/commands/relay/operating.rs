@@ -83,6 +83,8 @@ mod on_kafka {
         rig.sql("UPDATE item SET price = 11 WHERE id = 1");
         first.metric_is("lag_seconds{stream=\"outbox\"}", |seconds| seconds > 0.0);
         first.signal("STOP");
+        rig.sql("UPDATE eventpact.relay SET seen_at = seen_at - interval '20 s'");
+        rig.status_says("the relay is not running");
         // As the server does after half a minute of silence.
         rig.sql(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid IN (

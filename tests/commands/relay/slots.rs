@@ -17,6 +17,8 @@ mod on_kafka {
             rig.click(1, "''"),
             rig.click(2, "NULL")
         ));
+        // More than fit into one page.
+        rig.sql(&rig.click(4, "repeat('x', 900000)::bytea").repeat(5));
         let mut slow = rig.store.connect();
         slow.run(&format!("BEGIN; {}", rig.click(3, "'slow'")));
         let mut relay = rig.relay();

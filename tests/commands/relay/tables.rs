@@ -75,6 +75,8 @@ mod on_all_engines {
             drop(relay);
             slow.run("COMMIT");
             assert_eq!(Vec::from_iter(rig.await_delivery().iter().map(|it| it.text())), ["slow"]);
+            rig.sql(&rig.click(3, "repeat('x', 900000)").repeat(5));
+            assert_eq!(rig.await_delivery().iter().filter(|it| !it.is_repeat).count(), 5);
             second.stop();
         }
     }

@@ -9,6 +9,7 @@ mod early;
 mod functions;
 mod history;
 mod limits;
+mod probes;
 mod terms;
 mod totals;
 mod wishes;

@@ -58,6 +58,8 @@ pub struct Slot {
     /// Whether it is the one that the relay or `debezium/setup.sql` makes for the outbox. That one is listed even once it is gone.
     pub own: bool,
     pub active: bool,
+    #[serde(skip)]
+    pub read_by_relay: bool,
     /// Whether it is the project's own, and carries every event that is in the outbox.
     pub delivers: bool,
     /// The WAL that its reader has not confirmed.

@@ -87,7 +87,8 @@ impl Settings {
 }
 
 fn lines(file: &str) -> Result<Vec<(String, String)>> {
-    let lines = (1..).zip(file.trim_start_matches('\u{feff}').lines().map(str::trim));
+    let file = file.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let lines = (1..).zip(file.split(['\r', '\n']).map(str::trim));
     let setting = |(number, line): (u32, &str)| {
         let is_name =
             |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c));
@@ -131,7 +132,7 @@ mod tests {
 
     #[test]
     fn a_file_is_read_as_people_save_it_and_a_variable_wins() {
-        let file = "\u{feff}# a note\r\n\r\n SASL.Username = ann \r\nsasl.password=a=b#c\r\nacks=-1\r\nlinger.ms=1\r\nbootstrap.servers=x";
+        let file = "\u{feff}# a note\r\n\r\n# and another\r SASL.Username = ann \r\nsasl.password=a=b#c\r\nacks=-1\r\nlinger.ms=1\r\nbootstrap.servers=x";
         let Settings(config) =
             read(file, &[("EVENTPACT_KAFKA_LINGER_MS", "9"), ("HOME", "/")]).unwrap();
         let names =

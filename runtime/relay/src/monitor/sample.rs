@@ -12,12 +12,14 @@ const EVERY: Duration = Duration::from_secs(5);
 /// Counting a long queue is work, and may take this part of the time.
 const SHARE: u32 = 30;
 
-pub async fn sample(turn: &Turn<'_>) -> Result {
+/// A trial does not ask for a relay, since it stands in for one.
+pub async fn sample(turn: &Turn<'_>, is_trial: bool) -> Result {
     let (mut pause, mut said) = (FIRST_AFTER, BTreeSet::new());
     loop {
         tokio::time::sleep(pause).await;
         let started = Instant::now();
-        let warnings = contracts(turn).await?;
+        let mut warnings = contracts(turn).await?;
+        warnings.retain(|warning| !(is_trial && warning.ends_with("run `eventpact relay`")));
         lag(turn).await?;
         for warning in warnings.difference(&said) {
             tracing::warn!("{}", warning.replace(char::is_control, " "));

@@ -120,8 +120,8 @@ fn delivery_problems(status: &Status) -> Vec<String> {
     }));
     problems.extend(match (slot, relay) {
         (Some(slot), _) if !slot.delivers => Some(slot.cannot_deliver()),
-        // Debezium has taken over.
-        (Some(slot), _) if slot.active => None,
+        // Debezium has taken over. A relay that hangs still holds the slot.
+        (Some(slot), _) if slot.active && !slot.read_by_relay => None,
         (Some(slot), None) => Some(format!("nothing reads the slot {}, so WAL piles up; start the connector or the relay", slot.name)),
         (_, Some(relay)) => Some(format!(
             "the relay is not running{}; start `eventpact relay`, or run it with `--teardown` if it is no longer used",

@@ -235,6 +235,7 @@ impl Operations for Postgres {
                 name: row[0].string(),
                 own,
                 active: row[2].number() == Some(1),
+                read_by_relay: row[6].number() == Some(1),
                 delivers: own && fault.is_none(),
                 lag_bytes: row[4].number(),
                 horizon: row[5].number(),

@@ -1,6 +1,6 @@
 //! Keys that wait in the queue a batch to a row, and the workers that publish them at once.
 
-use crate::harness::{DRAIN, rows};
+use crate::harness::{DRAIN, NOTHING, rows};
 use crate::interleavings::overlapping;
 use crate::store::Store;
 
@@ -74,6 +74,10 @@ fn a_queued_fan_out_is_counted_by_its_keys_and_taken_in_any_batch() {
         );
     }
     store.check("fan-out");
+    assert_eq!(
+        store.outbox.run("SELECT id FROM eventpact.outbox GROUP BY id HAVING count(*) > 1"),
+        NOTHING
+    );
 }
 
 #[test]

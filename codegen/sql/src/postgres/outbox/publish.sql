@@ -10,6 +10,11 @@ CREATE OR REPLACE FUNCTION @schema@.well_formed(traceparent text) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN traceparent ~ '^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$' THEN traceparent END;
 
+-- The ids of one statement's events are a random UUID whose last 16 bits count, since drawing one for each is slow.
+CREATE OR REPLACE FUNCTION @schema@.nth_id(stem text, n bigint) RETURNS uuid
+LANGUAGE sql STABLE
+RETURN (left(stem, 32) || to_hex(4096 + n))::uuid;
+
 -- Takes distinct keys in order, writes the events of those whose state has changed, and returns how many.
 CREATE OR REPLACE FUNCTION @schema@.publish(target @schema@.contracts, keys @schema@.mark[], may_reject boolean)
 RETURNS bigint LANGUAGE plpgsql AS $$
@@ -46,55 +51,46 @@ BEGIN
   RETURN written;
 END $$;
 
--- As `publish`, for a drain's keys that seem never to have been published. It reads before it locks, so that each state
--- row is written once. That is safe for the rows that it creates: whoever has looked at such a key since the read would
--- have created the row first. The other keys are locked, and are read again.
+-- As `publish`, but where no key has a state row it reads before it locks, so that each row is written once. Whoever has
+-- looked at one of these keys since the read has created its row, so the insert fails and the keys are read again.
 CREATE OR REPLACE FUNCTION @schema@.publish_new(target @schema@.contracts, keys @schema@.mark[]) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
   unknown @schema@.event;
   events  @schema@.event[];
   number  bigint := @schema@.next_sequence(0);
-  created text[] COLLATE "C";
-  written bigint;
+  stem    text := gen_random_uuid();
 BEGIN
+  PERFORM FROM unnest(keys) k, LATERAL (SELECT FROM @schema@.state s WHERE s.contract = target.contract AND s.key = k.key OFFSET 0) s
+  LIMIT 1;
+  IF FOUND THEN RETURN @schema@.publish(target, keys, false); END IF;
+
   unknown.op := 'INSERT';
   BEGIN
     events := @schema@.build_events(target, keys, unknown);
-  EXCEPTION WHEN @violations@ THEN
-    NULL;
+    -- A key with no event needs its row too, to stop another transaction that has read it earlier.
+    INSERT INTO @schema@.state (contract, key, sequence, hash, kept, epoch)
+    SELECT target.contract, e.key, number, e.hash, e.kept, target.epoch FROM unnest(events) e
+    UNION ALL
+    SELECT target.contract, k.key, 0, NULL, NULL, NULL FROM unnest(keys) k
+    WHERE cardinality(events) < cardinality(keys) AND k.key NOT IN (SELECT e.key FROM unnest(events) e)
+    ORDER BY 2;
+  EXCEPTION WHEN unique_violation OR @violations@ THEN
+    events := NULL;
   END;
   IF events IS NULL THEN RETURN @schema@.publish(target, keys, false); END IF;
 
-  WITH saved AS (
-    INSERT INTO @schema@.state AS s (contract, key, sequence, hash, kept, epoch)
-    SELECT target.contract, key, CASE WHEN e.hash IS NULL THEN 0 ELSE number END, e.hash, e.kept,
-      CASE WHEN e.hash IS NOT NULL THEN target.epoch END
-    -- A full join is never a nested loop.
-    FROM unnest(keys) k FULL JOIN unnest(events) e USING (key) ORDER BY key
-    ON CONFLICT (contract, key) DO UPDATE SET sequence = s.sequence WHERE false RETURNING s.key
-  )
-  SELECT ARRAY(SELECT saved.key FROM saved) INTO created;
-
-  INSERT INTO @schema@.outbox (topic, event_key, payload, contract, sequence, op, traceparent)
-  SELECT target.topic, e.event_key, e.payload, target.contract, number, e.op, @schema@.well_formed(e.traceparent)
-  FROM unnest(events) e WHERE (SELECT cardinality(created) = cardinality(keys)) OR e.key = ANY (created);
-  GET DIAGNOSTICS written = ROW_COUNT;
-  IF cardinality(created) = cardinality(keys) THEN RETURN written; END IF;
-  RETURN written + @schema@.publish(target, ARRAY(SELECT k FROM unnest(keys) k WHERE k.key <> ALL (created)), false);
+  INSERT INTO @schema@.outbox (id, topic, event_key, payload, contract, sequence, op, traceparent)
+  SELECT @schema@.nth_id(stem, e.ordinality), target.topic, e.event_key, e.payload, target.contract, number, e.op,
+    @schema@.well_formed(e.traceparent)
+  FROM unnest(events) WITH ORDINALITY e;
+  RETURN cardinality(events);
 END $$;
 
--- Chooses between the two. `publish_new` needs the drain's lock to keep installs away, which a commit lacks. It stores no
--- claim checks, and relies on state rows that stay, which those of `pii` keys do not.
-CREATE OR REPLACE FUNCTION @schema@.publish_chunk(target @schema@.contracts, keys @schema@.mark[], at_commit boolean)
-RETURNS bigint LANGUAGE plpgsql AS $$
-BEGIN
-  IF NOT at_commit AND target.claim_uri IS NULL AND target.stamp::jsonb -> 'pii_key' = 'false' THEN
-    PERFORM FROM @schema@.state s WHERE s.contract = target.contract AND s.key = (keys[1]).key;
-    IF NOT FOUND THEN RETURN @schema@.publish_new(target, keys); END IF;
-  END IF;
-  RETURN @schema@.publish(target, keys, at_commit);
-END $$;
+CREATE OR REPLACE FUNCTION @schema@.publish_chunk(
+  target @schema@.contracts, keys @schema@.mark[], may_reject boolean, reads_first boolean
+) RETURNS bigint LANGUAGE sql
+RETURN CASE WHEN reads_first THEN @schema@.publish_new(target, keys) ELSE @schema@.publish(target, keys, may_reject) END;
 
 -- An install has come between reading a contract's row and running its routines.
 CREATE OR REPLACE FUNCTION @schema@.outdated(name text) RETURNS void
@@ -112,6 +108,7 @@ DECLARE
   parked  boolean;
   written bigint;
   number  bigint;
+  stem    text;
 BEGIN
   SELECT EXISTS (SELECT FROM @schema@.quarantine q WHERE q.contract = target.contract) INTO parked
   FROM @schema@.contracts c WHERE c.contract = target.contract AND c.version = target.version;
@@ -145,17 +142,18 @@ BEGIN
 
   -- A tombstone follows a delete that has an envelope, so that compaction erases the key.
   number := @schema@.next_sequence(0);
+  stem := gen_random_uuid();
   WITH counted AS NOT MATERIALIZED (
     SELECT e.*, greatest(e.last_sequence, number - 1) AS base,
       CASE WHEN e.op = 'DELETE' AND e.payload IS NOT NULL THEN 2 ELSE 1 END AS messages
-    FROM unnest(events) e
+    FROM unnest(events) WITH ORDINALITY e
   ), saved AS (
     UPDATE @schema@.state s SET sequence = e.base + e.messages, hash = e.hash, kept = e.kept, epoch = target.epoch
     FROM counted e WHERE s.ctid = e.state_row
   )
-  INSERT INTO @schema@.outbox (topic, event_key, payload, contract, sequence, op, traceparent)
-  SELECT target.topic, e.event_key, CASE n WHEN 1 THEN e.payload END, target.contract, e.base + n, e.op,
-    @schema@.well_formed(e.traceparent)
+  INSERT INTO @schema@.outbox (id, topic, event_key, payload, contract, sequence, op, traceparent)
+  SELECT @schema@.nth_id(stem, e.ordinality * 2 + n), target.topic, e.event_key, CASE n WHEN 1 THEN e.payload END,
+    target.contract, e.base + n, e.op, @schema@.well_formed(e.traceparent)
   FROM (SELECT c.*, generate_series(1, c.messages) AS n FROM counted c) e;
   GET DIAGNOSTICS written = ROW_COUNT;
   RETURN written;
@@ -165,10 +163,12 @@ END $$;
 CREATE OR REPLACE FUNCTION @schema@.write_events(target @schema@.contracts, keys @schema@.mark[], may_reject boolean)
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
-  one       @schema@.mark;
-  chunk     @schema@.mark[];
-  long_keys @schema@.mark[] := '{}';
-  written   bigint := 0;
+  one         @schema@.mark;
+  chunk       @schema@.mark[];
+  long_keys   @schema@.mark[] := '{}';
+  written     bigint := 0;
+  repeats     boolean := true;
+  reads_first boolean;
 BEGIN@write_inserts@
   IF cardinality(keys) = 1 AND target.bound AND @schema@.fits_index((keys[1]).key) THEN
     RETURN @schema@.publish(target, keys, may_reject);
@@ -178,14 +178,23 @@ BEGIN@write_inserts@
     PERFORM @schema@.queue_keys(keys);
     RETURN 0;
   END IF;
-  FOR one IN SELECT * FROM @schema@.merged(keys) LOOP
+  IF NOT may_reject THEN
+    -- A drain's keys seldom repeat, and merging takes longer than finding that out.
+    repeats := (SELECT count(DISTINCT k.key) FROM unnest(keys) k) < cardinality(keys);
+    -- `publish_new` needs the drain's lock to keep installs away, and takes a subtransaction, of which more than 64 slow
+    -- other sessions. It stores no claim checks, and relies on state rows that stay, which those of `pii` keys do not.
+    reads_first := cardinality(keys) <= 10000 AND target.claim_uri IS NULL AND target.stamp::jsonb -> 'pii_key' = 'false';
+  END IF;
+  FOR one IN
+    SELECT * FROM @schema@.merged(keys) WHERE repeats UNION ALL (SELECT * FROM unnest(keys) k WHERE NOT repeats ORDER BY k.key)
+  LOOP
     IF @schema@.fits_index(one.key) THEN chunk := chunk || one; ELSE long_keys := long_keys || one; END IF;
     IF cardinality(chunk) = 250 THEN
-      written := written + @schema@.publish_chunk(target, chunk, may_reject);
+      written := written + @schema@.publish_chunk(target, chunk, may_reject, reads_first);
       chunk := NULL;
     END IF;
   END LOOP;
-  IF chunk IS NOT NULL THEN written := written + @schema@.publish_chunk(target, chunk, may_reject); END IF;
+  IF chunk IS NOT NULL THEN written := written + @schema@.publish_chunk(target, chunk, may_reject, reads_first); END IF;
   FOREACH one IN ARRAY long_keys LOOP
     PERFORM @schema@.refuse_key(target, one, may_reject);
   END LOOP;

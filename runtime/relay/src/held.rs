@@ -151,7 +151,10 @@ impl<'a> Held<'a> {
             }
             match producer.deliver(&page.messages).await {
                 Ok(()) => self.turn.monitor.metrics.sent.inc_by(page.messages.len() as u64),
-                Err(Failure::Refused { reason, .. }) => return Ok(self.report(topic, &reason)),
+                Err(Failure::Refused { reason, .. }) => {
+                    self.report(topic, &reason);
+                    return Ok(());
+                }
                 Err(Failure::Broken(reason)) => return Err(Fault::passing(reason)),
             };
             let mut connection = database.begin(Access::Statement).await?;

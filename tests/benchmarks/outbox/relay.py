@@ -16,7 +16,19 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from run import HERE, ROOT, Bench, durable_server, expect, head, output, ratio, report_backfill, report_drain, row
+from run import (
+    HERE,
+    ROOT,
+    Bench,
+    durable_server,
+    expect,
+    head,
+    output,
+    ratio,
+    report_backfill,
+    report_drain,
+    row,
+)
 
 PARTS = ["writers", "delivery", "drains"]
 # As Kafka's own scripts start a JVM. The tests' launchers trade speed for a quick start.

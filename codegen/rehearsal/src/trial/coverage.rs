@@ -9,13 +9,7 @@ use crate::rows::Loaded;
 use crate::scratch::{Refusal, Session};
 use eventpact_check::mapping::Outcome;
 use eventpact_mapping::ddl::trace::Term;
-use eventpact_model::database::ColumnType;
-use eventpact_model::plan::types::INT64;
-use eventpact_model::plan::{
-    Aggregate, Expr, ExprKind, Function, Limit, Mapping, Operator, Relation, RelationId,
-};
-use eventpact_model::plan::{Role, Value};
-use eventpact_model::schema::Type;
+use eventpact_model::plan::{Expr, ExprKind, Limit, Mapping, Relation, RelationId, Role, Value};
 use eventpact_project::{Question, SEEDS_FILE};
 use eventpact_sql::preview::Values;
 use indexmap::IndexSet;

@@ -80,11 +80,11 @@ impl Pump<'_> {
         tokio::pin!(stop);
         loop {
             let due = stored_at + STORE_EVERY[usize::from(!self.has_news)];
-            let oldest = self.window.front().map(|(receipt, ..)| receipt);
+            let oldest = async { self.window[0].0.answered().await };
             tokio::select! {
                 biased;
                 () = &mut stop => return self.finish().await,
-                Some(()) = async { Some(oldest?.answered().await) } => self.settle().await?,
+                () = oldest, if !self.window.is_empty() => self.settle().await?,
                 () = tokio::time::sleep_until(due) => {
                     // The stream gives no sign when the outbox leaves its publication.
                     if checked_at.elapsed() >= STORE_EVERY[1] {

@@ -40,3 +40,10 @@ provide_mariadb() {
   serve mariadb KILL
   export_mysqld "$folder" MARIADB mariadb mariadb-dump mariadb-binlog
 }
+
+# These go the same way through the product as on MySQL, so a merge does without them.
+obstacle_mariadb() {
+  if [[ $is_default = 1 && ($1 == operations::* || $1 == rehearsal::* || $1 == *a_killed_*) ]]; then
+    echo 'left to MySQL; tests/run mariadb runs them'
+  fi
+}

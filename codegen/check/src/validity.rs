@@ -9,7 +9,7 @@ pub static GROUPS: &[Group] = &[
         ("access-denied", "A consumer's team may not read the contract, or the contract is internal to another team."),
         ("conflicting-settings", "Two settings cannot both hold, or one needs another that is missing."),
         ("duplicate-key", "A YAML map has a key twice."),
-        ("duplicate-name", "Two contracts, topics, subjects, types, symbols or aliases have one name."),
+        ("duplicate-name", "Two contracts, topics, subjects, types, symbols or aliases have one name, or a table has that of one of the outbox's."),
         ("invalid-constraint", "A constraint does not fit its field's type, or allows no value."),
         ("invalid-default", "A default is not a value of its field's type, or breaks a constraint."),
         ("invalid-key", "A key is not made of required strings, integers, UUIDs, dates, timestamps or enums, or not of the root table's columns."),

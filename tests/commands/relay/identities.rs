@@ -139,7 +139,7 @@ mod on_postgres {
 
     #[test]
     #[ignore = "needs PostgreSQL 18: tests/run postgres-newest"]
-    fn on_version_18_full_bears_a_stored_column_and_gives_way_to_a_virtual_one() {
+    fn full_bears_a_stored_column_and_gives_way_to_a_virtual_one_on_version_18() {
         Site::installed(&format!("{NARROW}, ADD twice int GENERATED ALWAYS AS (n * 2) STORED"));
         gives_way_to("ALTER TABLE order_line ADD twice int GENERATED ALWAYS AS (n * 2) VIRTUAL");
     }

@@ -95,6 +95,31 @@ mod on_outages {
         }
     }
 
+    #[test]
+    #[ignore = "needs Kafka: tests/run relay-outages"]
+    fn slots_that_have_lost_their_wal_are_made_again() {
+        let server = Crashable::start("postgres");
+        let rig = Rig::new(Database::Postgres(server.postgres()), "log", "keep", Kafka::address());
+        let (relay, mut load) = (rig.relay(), Load::new(&rig));
+        load.assert_kept("at the start");
+        relay.stop();
+        load.round();
+        rig.sql("ALTER SYSTEM SET max_slot_wal_keep_size = 0");
+        rig.sql("SELECT pg_reload_conf()");
+        crate::relay::eventually(|| {
+            rig.sql("UPDATE brand SET name = 'unseen' WHERE id = 100; SELECT pg_switch_wal()");
+            rig.sql("CHECKPOINT");
+            Some(rig.value("SELECT count(*) FROM pg_replication_slots WHERE wal_status = 'lost'"))
+                .filter(|it| it == "2")
+                .ok_or("kept")
+        });
+        rig.status_says("has lost its WAL");
+        let mut relay = rig.relay();
+        relay.says("has lost its WAL; sending again");
+        load.judge.allows_repeats = true;
+        load.assert_kept("after the loss");
+    }
+
     /// `EVENTPACT_STRESS_ROWS` sets another size. The relay is killed while it reads the transaction.
     #[test]
     #[ignore = "needs Kafka: tests/run relay-outages"]

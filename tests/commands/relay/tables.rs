@@ -54,6 +54,17 @@ fn what_cannot_work_is_refused_at_the_start() {
     relay("").says("is not installed");
 }
 
+#[test]
+fn a_users_table_is_not_taken_for_one_of_the_relays() {
+    let store = crate::stress::store::Store::new(Database::sqlite(), "queue", "keep");
+    let project = &store.projects[0];
+    project
+        .write("schema.sql", project.read("schema.sql") + "CREATE TABLE eventpact_held (id int);");
+    project.run(&["check"]).exits(1).says("the outbox needs the name `eventpact_held`");
+    project.edit("schema.sql", "(id int);", "(id int, created_ms int);");
+    project.run(&["check"]).exits(0);
+}
+
 mod on_all_engines {
     use super::*;
     use eventpact_tests::servers::{Kafka, Mariadb, Mysql};

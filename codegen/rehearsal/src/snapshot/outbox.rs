@@ -3,7 +3,7 @@
 //! A prefix alone would not tell them apart: `shop_item` may be the user's table beside the outbox `shop`.
 
 const SUFFIXES: &str = "add_body add_event backfills bindings claim_bodies context contracts emit epochs facts \
-    frames heartbeat installation outbox quarantine queue readable_bodies state";
+    frames heartbeat held installation outbox quarantine queue readable_bodies relay state";
 
 /// The prefixes of all outboxes in a database, of any project.
 pub struct Outboxes(Vec<String>);

@@ -84,6 +84,7 @@ impl Address {
             return file(format!("sqlite:{rest}").parse().map_err(|_| unclear())?);
         }
 
+        choose_cryptography();
         let mut url = server_url(text).ok_or_else(unclear)?;
         let Parameters { pairs, timeout, tls_advice, authority } =
             Parameters::read(&url, engine == Engine::Postgres)?;
@@ -101,6 +102,13 @@ impl Address {
         };
         Ok(Self { options, timeout, tls_advice, authority })
     }
+}
+
+/// Under `verify-ca` the driver leaves the choice to rustls, which panics where a program is built with two providers.
+/// The relay's replication client brings the second.
+#[allow(deprecated, reason = "ring is the provider that the driver uses otherwise")]
+fn choose_cryptography() {
+    rustls::crypto::ring::default_provider().install_default().ok();
 }
 
 fn file(options: SqliteConnectOptions) -> Result<Address> {

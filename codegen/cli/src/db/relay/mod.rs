@@ -45,7 +45,7 @@ pub struct Arguments {
     #[arg(long)]
     create_topics: bool,
     /// Publish the locked schemas to this registry first, and bind their ids
-    #[arg(long, env = "EVENTPACT_REGISTRY_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(long, value_name = "URL")]
     registry: Option<String>,
     /// Serve /health and /metrics here, such as 127.0.0.1:9464
     #[arg(long, value_name = "ADDRESS")]

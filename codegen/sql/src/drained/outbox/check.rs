@@ -8,6 +8,11 @@ use eventpact_model::diagnostic::Diagnostic;
 use eventpact_model::plan::Plan;
 use eventpact_model::syntax::Cleanup;
 
+/// The tables that an upgrade from layout 1 adds, each with a column that tells it from a user's. The script itself
+/// refuses a name that is taken only on a first install.
+const ADDED: [(&str, &str); 4] =
+    [("epochs", "since"), ("facts", "fact"), ("relay", "sends_to"), ("held", "created_ms")];
+
 impl DrainedOutbox<'_> {
     /// What these engines cannot do of what the project asks.
     pub(crate) fn check(&self, database: &Database, plan: &Plan) -> Vec<Diagnostic> {
@@ -27,6 +32,18 @@ impl DrainedOutbox<'_> {
                     .note("their triggers must reach one queue, and a script cannot know its database's name")
                     .help("keep the mapped tables, and those that cascade to them, in one database"),
             );
+        }
+        for (suffix, column) in ADDED {
+            let name = format!("{}_{suffix}", self.prefix());
+            let named =
+                database.tables.iter().filter(|table| table.name.eq_ignore_ascii_case(&name));
+            let foreign = named.filter(|table| table.columns.iter().all(|it| it.name != column));
+            found.extend(foreign.map(|table| {
+                Diagnostic::error("duplicate-name", format!("the outbox needs the name `{name}`"))
+                    .at(&table.origin)
+                    .note("an install would write to this table, and an uninstall would drop it")
+                    .help("rename the table, or set another `database.outbox.schema`")
+            }));
         }
         if !self.engine.fixed().has_log && self.settings.cleanup == Cleanup::Immediate {
             found.push(

@@ -18,7 +18,7 @@ SAVEPOINT eventpact
 )
 ;INSERT INTO eventpact__checks (owned, utf8)
 SELECT count(*) = 0 OR max(name = 'eventpact_installation'), hex('a') = '61' FROM sqlite_master
-WHERE lower(name) IN ('eventpact_outbox', 'eventpact_bindings', 'eventpact_epochs', 'eventpact_state', 'eventpact_quarantine', 'eventpact_claim_bodies', 'eventpact_backfills', 'eventpact_facts', 'eventpact_queue', 'eventpact_context', 'eventpact_contracts', 'eventpact_installation')
+WHERE lower(name) IN ('eventpact_outbox', 'eventpact_bindings', 'eventpact_epochs', 'eventpact_state', 'eventpact_quarantine', 'eventpact_claim_bodies', 'eventpact_backfills', 'eventpact_facts', 'eventpact_queue', 'eventpact_context', 'eventpact_relay', 'eventpact_held', 'eventpact_contracts', 'eventpact_installation')
 
 ;CREATE TABLE IF NOT EXISTS eventpact_installation (
   id           INTEGER PRIMARY KEY, -- always 1
@@ -178,12 +178,39 @@ FROM (SELECT contract, schema, id, NULL AS lender FROM eventpact_bindings) o
   marked_at   TEXT NOT NULL DEFAULT (strftime('%Y-%m-%d %H:%M:%f', 'now'))
 )
 
+-- The relay that has worked last, and what it has to say.
+;CREATE TABLE IF NOT EXISTS eventpact_relay (
+  id         INTEGER PRIMARY KEY CHECK (id = 1),
+  name       TEXT NOT NULL,
+  token      TEXT, -- tells one turn of a relay from the next; null once it has stopped
+  started_at TEXT NOT NULL,
+  seen_at    TEXT NOT NULL,
+  held       INTEGER NOT NULL,
+  problems   TEXT NOT NULL, -- one on each line
+  sends_to   TEXT           -- the cluster's id and the topics' prefix
+)
+
+-- The messages of topics that Kafka has refused, which the relay tries again in this order.
+;CREATE TABLE IF NOT EXISTS eventpact_held (
+  position    INTEGER PRIMARY KEY AUTOINCREMENT,
+  id          TEXT NOT NULL,
+  topic       TEXT NOT NULL,
+  event_key   BLOB NOT NULL,
+  payload     BLOB,
+  contract    TEXT NOT NULL,
+  sequence    INTEGER,
+  op          TEXT,
+  traceparent TEXT,
+  created_ms  INTEGER NOT NULL
+)
+
 -- Its one row is copied into each mark. A transaction sets it before its writes, and clears it before it commits.
 ;CREATE TABLE IF NOT EXISTS eventpact_context (id INTEGER PRIMARY KEY CHECK (id = 1), reason TEXT, traceparent TEXT)
 
 -- SQLite stores a comment that follows an index or a view, where it hides the semicolon in a dump of the schema.
 ;CREATE INDEX IF NOT EXISTS eventpact_claim_bodies_of_key ON eventpact_claim_bodies (contract, key_hash)
 ;CREATE INDEX IF NOT EXISTS eventpact_queue_order ON eventpact_queue (contract, id)
+;CREATE INDEX IF NOT EXISTS eventpact_held_order ON eventpact_held (topic, position)
 ;INSERT OR IGNORE INTO eventpact_context (id) VALUES (1)
 
 ;CREATE TRIGGER IF NOT EXISTS eventpact_immediate_cleanup AFTER INSERT ON eventpact_outbox

@@ -16,10 +16,9 @@ mod resend;
 mod table;
 mod turn;
 
-pub use postgres::Slots;
-
 use eventpact_outbox::connect::Address;
 use eventpact_outbox::operations::{self, Fault, Operations, Owner, Result};
+use eventpact_wire::slot::Slots;
 use lease::Lease;
 use monitor::{Monitor, Part};
 use std::sync::Arc;

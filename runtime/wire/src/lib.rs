@@ -28,6 +28,7 @@ pub mod plan;
 pub mod protobuf;
 pub mod scalar;
 mod schema_id;
+pub mod slot;
 pub mod stored;
 #[cfg(feature = "codec")]
 mod symbols;

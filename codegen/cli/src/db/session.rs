@@ -6,7 +6,7 @@ use eventpact_model::resolve::Model;
 use eventpact_model::syntax::DatabaseSettings;
 use eventpact_outbox::connect::Address;
 use eventpact_outbox::operations::{self, Operations, Owner, Slot};
-use eventpact_sql::kafka::OwnSlot;
+use eventpact_sql::debezium;
 use eventpact_sql::outbox::statements;
 use std::time::Duration;
 
@@ -67,7 +67,7 @@ pub fn namespace(model: &Model) -> &str {
 
 impl Session<'_> {
     pub async fn slots(&self) -> Outcome<Vec<Slot>> {
-        let Some(own) = OwnSlot::of(&self.model.settings) else { return Ok(Vec::new()) };
+        let Some(own) = debezium::slots(&self.model.settings) else { return Ok(Vec::new()) };
         Ok(self.outbox.slots(&own.name, &own.fault).await?)
     }
 }

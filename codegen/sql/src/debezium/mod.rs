@@ -5,7 +5,8 @@ mod mirror;
 mod slot;
 
 pub(crate) use mirror::Mirror;
-pub use slot::OwnSlot;
+pub(crate) use slot::log_name;
+pub use slot::slots;
 
 use crate::names::shortened;
 use crate::postgres::Postgres;

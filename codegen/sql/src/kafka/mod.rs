@@ -4,7 +4,6 @@ mod acls;
 mod shell;
 pub mod topics;
 
-pub use crate::debezium::OwnSlot;
 pub use crate::deployment::{Principal, TopicPrefix};
 pub use acls::check;
 

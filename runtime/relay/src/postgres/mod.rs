@@ -15,22 +15,7 @@ pub use delivery::deliver;
 pub use log::follow_log;
 
 use eventpact_outbox::operations::{Operations, Result};
-
-/// The slots' names, which need no escapes, and the SQL that the relay shares with Debezium's scripts.
-pub struct Slots {
-    /// Of the outbox's slot and publication.
-    pub name: String,
-    /// Of the mapped tables'.
-    pub log: String,
-    /// A query for why the outbox's slot may lack events, or null.
-    pub fault: String,
-    /// The same for a reader which knows that nobody has moved the slot or made it again.
-    pub damage: String,
-    pub heartbeat_table: String,
-    /// Records that the slot carries every event from now on.
-    pub note: String,
-    pub teardown: String,
-}
+use eventpact_wire::slot::Slots;
 
 pub async fn tear_down(outbox: &dyn Operations, slots: &Slots) -> Result {
     setup::await_slot(outbox.database(), &slots.name).await?;

@@ -15,9 +15,9 @@ use eventpact_model::schema::Stream;
 use eventpact_project::Project;
 use eventpact_relay::kafka::{Settings, Topic};
 use eventpact_relay::monitor::{Monitor, serve};
-use eventpact_relay::{Destination, Slots, Source, Stop};
-use eventpact_sql::Deployment;
-use eventpact_sql::kafka::{OwnSlot, topics};
+use eventpact_relay::{Destination, Source, Stop};
+use eventpact_sql::kafka::topics;
+use eventpact_sql::{Deployment, debezium};
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -125,10 +125,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
 
 fn source(model: &Model, url: Option<&str>) -> Outcome<Source> {
     let Place { settings, address, owner } = Place::of(model, url)?;
-    let slots = OwnSlot::of(&model.settings).map(|slot| {
-        let OwnSlot { name, log, fault, damage, heartbeat_table, note, teardown } = slot;
-        Slots { name, log, fault, damage, heartbeat_table, note, teardown }
-    });
+    let slots = debezium::slots(&model.settings);
     let appending = model.own().filter(|entry| entry.contract.stream == Stream::AppendOnly);
     let append_only = appending.map(|entry| entry.contract.reference().to_string()).collect();
     Ok(Source { address, schema: settings.outbox_schema.clone(), owner, slots, append_only })

@@ -15,7 +15,7 @@ mod reads;
 mod script;
 mod triggers;
 
-use crate::debezium::OwnSlot;
+use crate::debezium::log_name;
 use crate::drained::watches::route;
 use crate::edges::{Edges, column};
 use crate::expression::Printer;
@@ -248,7 +248,7 @@ impl<'a> Outbox<'a> {
             ("schema", self.pg.schema.clone()),
             ("namespace", string(namespace)),
             ("names", array(names, "text")),
-            ("log", OwnSlot::log_name(self.outbox_schema, namespace)),
+            ("log", log_name(self.outbox_schema, namespace)),
             ("layout", LAYOUT.to_string()),
             ("settings", format!("{SETTINGS}\n{TEXT_SETTINGS}\n{RARE_SETTINGS}")),
             ("key_wait", KEY_WAIT.into()),

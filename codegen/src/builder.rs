@@ -135,7 +135,7 @@ impl Builder {
             analysis.diagnostics.extend(self.missing_sql_feature(&analysis.project));
         }
         let files = analysis.emit(|target| match target.group {
-            Group::Language => target.name == "rust",
+            Group::Language => true,
             Group::Schema => self.schemas,
             Group::Outbox => self.sql,
             Group::Joiner | Group::Deployment => false,

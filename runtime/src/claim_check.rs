@@ -70,7 +70,7 @@ impl<B: ClaimBody> ClaimCheck<B> {
             return Err(Error::malformed("the body's size or hash is not the claim check's"));
         }
         match B::FRAME.read(bytes, None)? {
-            (None, body) => B::read_body(body),
+            (None, body) => B::read_written(body),
             (Some(writer), body) => revisions.read(writer, body, avro::RootName::Ignored),
         }
     }

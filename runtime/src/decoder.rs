@@ -110,10 +110,11 @@ impl<E: Event> Decoder<E> {
     {
         let Some(value) = value else { return Ok(Decoded::Tombstone) };
         let (writer, mut body) = E::FRAME.read(value, None)?;
-        if let Some(id) = self.other(writer)
-            && let Some(own) =
-                self.fetching(|| self.revisions.rewrite::<E>(id, body, RootName::Checked))?
-        {
+        let rewritten = match self.other(writer) {
+            Some(id) => self.fetching(|| self.revisions.rewrite::<E>(id, body, RootName::Checked)),
+            None => E::narrowed(body),
+        };
+        if let Some(own) = rewritten? {
             *scratch = own;
             body = scratch;
         }
@@ -142,7 +143,7 @@ impl<E: Event> Decoder<E> {
         let Some(value) = value else { return Ok(Decoded::Tombstone) };
         let (writer, body) = E::FRAME.read(value, header)?;
         let event = match self.other(writer) {
-            None => E::read_body(body),
+            None => E::read_written(body),
             Some(id) if E::FORMAT == Format::Avro => {
                 self.revisions.read(id, body, RootName::Checked)
             }

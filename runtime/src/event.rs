@@ -110,7 +110,7 @@ pub trait Event: Validate + Codec {
     /// [`Self::SCHEMA`]. Messages from a topic go through a [`Decoder`](crate::Decoder), which checks.
     #[inline]
     fn decode_raw(body: &[u8]) -> Result<Self, Error> {
-        Self::read_body(body)
+        Self::read_written(body)
     }
 }
 

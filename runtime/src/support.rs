@@ -46,7 +46,10 @@ pub mod prelude {
         Event, Format, Framing, Key, Keyed, NaiveDate, NaiveDateTime, NaiveTime, Utc, Uuid,
         Viewable,
     };
-    pub use eventpact_wire::{__codec as codec, __serde as serde_as_json, __symbols as symbols};
+    pub use eventpact_wire::{
+        __codec as codec, __narrowed_codec as narrowed_codec, __serde as serde_as_json,
+        __symbols as symbols,
+    };
     pub use serde::de::MapAccess;
     pub use serde::ser::SerializeStruct;
     pub use serde::{self};

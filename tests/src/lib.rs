@@ -1,9 +1,11 @@
 //! What the test binaries share: scratch projects, and running the command line on them.
 
+mod compiled;
 pub mod random;
 mod sequences;
 pub mod servers;
 
+pub use compiled::compiled;
 pub use sequences::Sequences;
 
 use std::io::Write;

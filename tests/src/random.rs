@@ -3,6 +3,8 @@
 //! Canonical is what `eventpact decode` prints and [`readers`] return, with every float an `f64`.
 
 pub mod canonical;
+pub mod draft;
+pub mod mutate;
 pub mod readers;
 mod strings;
 

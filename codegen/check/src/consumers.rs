@@ -2,7 +2,7 @@
 
 use super::rules::{self, Affects};
 use eventpact_model::diagnostic::{Affected, Diagnostic, quoted};
-use eventpact_model::schema::{Consumer, Contract, Type};
+use eventpact_model::schema::{Consumer, Contract};
 use eventpact_model::syntax::Settings;
 use indexmap::IndexMap;
 
@@ -29,14 +29,7 @@ pub fn using<'a>(
 /// A path uses each step on its way, and everything below its end.
 fn covers(contract: &Contract, path: &str, (holder, member): &Subject) -> bool {
     let Some(steps) = contract.follow(path) else { return false };
-    let mut below =
-        indexmap::IndexSet::<&str>::from_iter(steps.last().and_then(|(_, _, ty)| ty.named()));
-    let mut next = 0;
-    while let Some(name) = below.get_index(next).copied() {
-        below.extend(contract.types[name].member_types().into_iter().filter_map(Type::named));
-        next += 1;
-    }
-    below.contains(holder.as_str())
+    steps.last().is_some_and(|(.., ty)| contract.reached_by(ty).contains(holder.as_str()))
         || steps.iter().any(|(ty, name, _)| {
             ty == holder && member.as_ref().is_none_or(|member| member == name)
         })

@@ -3,6 +3,7 @@
 use crate::base::paths;
 use crate::invocation::{Failure, Invocation, Outcome, print, report};
 use anyhow::anyhow;
+use clap::builder::PossibleValuesParser;
 use eventpact_model::Generated;
 use eventpact_model::diagnostic::Span;
 use eventpact_project::targets::{self, Repository};
@@ -17,6 +18,10 @@ pub struct Arguments {
     /// The folder to write. Only files that eventpact wrote there earlier are replaced or removed
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// The languages to write types in [default: the project's `languages`, else rust]
+    #[arg(long, value_name = "LANGUAGES", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(targets::language_names()))]
+    lang: Option<Vec<String>>,
     /// Write nothing, and fail if the folder is not up to date
     #[arg(long)]
     check: bool,
@@ -32,7 +37,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
-    let Arguments { out, check, repository_path, topic_prefix, connect_principal } = arguments;
+    let Arguments { out, lang, check, repository_path, topic_prefix, connect_principal } =
+        arguments;
     if out.join(SETTINGS_FILE).exists() {
         return Err(anyhow!(
             "{} is a project's folder; give the output one of its own",
@@ -42,8 +48,8 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
     }
     let deployment =
         Deployment { topic_prefix: topic_prefix.unwrap_or_default(), connect_principal };
-    let files =
-        generate(invocation.root()?, repository_path, deployment, (!check).then_some(&out))?;
+    let output = targets::Options { languages: lang.as_deref(), deployment, ..Default::default() };
+    let files = generate(invocation.root()?, repository_path, output, (!check).then_some(&out))?;
     if !check {
         let changes = output::write(&out, &files)?;
         let (written, removed) = (changes.written.len(), changes.removed.len());
@@ -76,7 +82,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
 fn generate(
     root: &Path,
     repository_path: Option<String>,
-    deployment: Deployment,
+    output: targets::Options,
     out: Option<&PathBuf>,
 ) -> Outcome<Generated> {
     let known = repository_path.or_else(|| paths::in_repository(root));
@@ -91,7 +97,7 @@ fn generate(
     };
     let lock_folder = &format!("{folder}{LOCK_FOLDER}");
     let repository = Some(Repository { lock_folder, file_of: &file_of });
-    let output = targets::Options { deployment, repository, ..Default::default() };
+    let output = targets::Options { repository, ..output };
     let options = Options { purpose: Purpose::Generate, output, ..Options::default() };
     let mut analysis = match analyze(&Disk::new(root), options) {
         Ok(analysis) => analysis,

@@ -70,7 +70,7 @@ enum Command {
     Init(adopt::init::Arguments),
     /// Add a contract from an Avro, Protobuf or ODCS file, or from a registry's subject
     Import(adopt::import::Arguments),
-    /// Write the Rust types, schemas and SQL
+    /// Write the types, schemas and SQL
     Generate(generate::Arguments),
     /// Check contracts, mappings and compatibility: the merge gate
     Check(check::Arguments),

@@ -66,6 +66,7 @@ fn released(lock: Lock) -> Entry {
         waivers: Vec::new(),
         lock: Some(lock),
         imported: true,
+        uses: None,
         complete: true,
     }
 }

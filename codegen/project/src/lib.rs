@@ -4,6 +4,7 @@
 //! No compatibility promise covers this crate: use `eventpact-codegen`.
 
 mod analysis;
+mod consumes;
 #[cfg(feature = "sql")]
 mod ddl;
 mod documents;

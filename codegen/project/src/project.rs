@@ -1,6 +1,6 @@
 //! A project's contracts, tables and plan. It holds whatever is valid, whatever else was reported.
 
-use crate::{Files, Options, analyze, documents, imports};
+use crate::{Files, Options, analyze, consumes, documents, imports};
 use eventpact_model::database::Database;
 use eventpact_model::diagnostic::Diagnostics;
 use eventpact_model::lock::Locks;
@@ -98,8 +98,10 @@ impl Declarations {
     }
 
     pub fn resolve(self, files: &dyn Files, history: Locks, found: &mut Diagnostics) -> Project {
+        let mut model = resolve(self.declared, history, self.imported, found);
+        consumes::narrow(&mut model, found);
         let project = Project {
-            model: resolve(self.declared, history, self.imported, found),
+            model,
             database: None,
             #[cfg(feature = "sql")]
             plan: Default::default(),

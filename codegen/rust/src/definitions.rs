@@ -14,7 +14,7 @@ pub fn definitions(module: &Module, derives: &Derives) -> (TokenStream, TokenStr
     let traits = Traits::new(module);
     let mut public = Speller { module, in_codec: false, borrowers: None, imports: BTreeSet::new() };
     let (mut definitions, mut impls) = (TokenStream::new(), TokenStream::new());
-    for (name, definition) in &module.types {
+    for (name, definition) in module.types {
         definitions.extend(docs::definition(name, definition));
         definitions.extend(traits.attribute(name, derives));
         definitions.extend(public.definition(name));

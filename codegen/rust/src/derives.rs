@@ -124,7 +124,7 @@ fn holders<'a>(
     let mut set: HashSet<&str> = module.types.keys().map(String::as_str).collect();
     loop {
         let before = set.len();
-        for (name, definition) in &module.types {
+        for (name, definition) in module.types {
             if set.contains(&**name) && !holds(name, definition, &set) {
                 set.remove(&**name);
             }

@@ -35,24 +35,14 @@ pub fn definition(name: &str, definition: &Definition) -> TokenStream {
 }
 
 pub fn field(field: &Field) -> TokenStream {
-    let value =
-        |value: &Option<serde_json::Value>| value.as_ref().map(|value| code(&value.to_string()));
     let unit = field.ty.innermost().scalar().and_then(Scalar::unit).map(|unit| match unit {
         Unit::Millis => "milliseconds",
         Unit::Micros => "microseconds",
         Unit::Nanos => "nanoseconds",
     });
-    let notes = [
-        value(&field.default).map(|value| format!("The default is {value}.")),
-        value(&field.min).map(|value| format!("At least {value}.")),
-        value(&field.max).map(|value| format!("At most {value}.")),
-        field.max_length.map(|limit| format!("Its length is at most {limit}.")),
-        field.max_items.map(|limit| format!("At most {limit} item(s).")),
-        field.pattern.as_ref().map(|pattern| format!("Matches {}.", code(pattern))),
-        unit.map(|unit| format!("Encoding floors it to {unit}.")),
-        field.pii.then(|| "Personal data, which `Debug` hides.".into()),
-    ];
-    let notes: Vec<String> = notes.into_iter().flatten().collect();
+    let mut notes = field.notes(code);
+    notes.extend(unit.map(|unit| format!("Encoding floors it to {unit}.")));
+    notes.extend(field.pii.then(|| "Personal data, which `Debug` hides.".into()));
     let fallback = format!("The field `{}`.", field.name);
     let text = description_or(field.description.as_deref(), &fallback);
     let doc = own(format!("{text}\n\n{}", notes.join(" ")).trim_end());

@@ -1,7 +1,7 @@
 //! Generates the traits that make a module's value an event and its bodies claim checks.
 
 use super::module::{Module, count};
-use eventpact_model::format::{SchemaDigests, Subjects, Wire, avro, schema_text};
+use eventpact_model::format::{SchemaDigests, Subjects, avro, schema_text};
 use eventpact_model::schema::{Contract, Envelope, Format, Framing, Key, Kind, Stream};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
@@ -72,7 +72,7 @@ fn optional(text: Option<String>) -> TokenStream {
 
 /// What the runtime needs to send an event, or add it to the outbox.
 fn route(module: &Module, outbox: &str) -> TokenStream {
-    let Module { contract, wire, .. } = module;
+    let (contract, wire) = (module.contract, module.reading.written);
     let SchemaDigests { value, key } = SchemaDigests::of(contract, wire);
     let [value, key] = [value, key].map(optional);
     let claim_uri = optional((!wire.bodies.is_empty()).then(|| contract.claim_uri()));
@@ -100,7 +100,8 @@ fn route(module: &Module, outbox: &str) -> TokenStream {
         }
         _ => quote!(self.after.as_ref().map(Keyed::key)),
     };
-    let own_key = sequenced.then(|| quote!(fn own_key(&self) -> Option<Self::Key> { #own_key }));
+    let own_key =
+        module.holds_key().then(|| quote!(fn own_key(&self) -> Option<Self::Key> { #own_key }));
     quote! {
         const ROUTE: Route = Route {
             outbox: #outbox, value_schema: #value, key_schema: #key,
@@ -113,8 +114,9 @@ fn route(module: &Module, outbox: &str) -> TokenStream {
 
 fn composite(module: &Module) -> Option<TokenStream> {
     let Module { contract, wire, .. } = module;
-    let field =
-        contract.root().field(Contract::REASON).filter(|_| contract.kind == Kind::Composite)?;
+    let field = wire.types[&wire.state]
+        .field(Contract::REASON)
+        .filter(|_| contract.kind == Kind::Composite)?;
     let (value, reason) = (module.path(&wire.value), module.path(field.ty.named()?));
     Some(quote!(impl Composite for #value { type Reason = #reason; }))
 }
@@ -128,7 +130,7 @@ fn claim_body(module: &Module, record: &str) -> TokenStream {
 
 /// The schema of the value or the key, in the contract's format.
 pub fn schema(module: &Module, record: &str) -> String {
-    schema_text(module.contract.format, module.wire, record)
+    schema_text(module.contract.format, module.reading.written, record)
 }
 
 /// Makes `record` a whole message in the contract's format.
@@ -148,38 +150,48 @@ pub fn codec(module: &Module, record: &str, framing: Framing) -> TokenStream {
         Format::Json => quote!(json),
     };
     let path = module.path(record);
-    let revisions = revisions(module, record, framing);
-    quote!(codec!(#path, #format, Frame::#frame #revisions);)
+    let is_narrowed = module.reading.is_narrowed() && record != module.key;
+    let revisions = revisions(module, record, framing, is_narrowed);
+    let codec = if is_narrowed { quote!(narrowed_codec) } else { quote!(codec) };
+    quote!(#codec!(#path, #format, Frame::#frame #revisions);)
 }
 
-/// What it takes to read Avro that another revision wrote. A key's schema never changes.
-fn revisions(module: &Module, record: &str, framing: Framing) -> Option<TokenStream> {
-    if module.contract.format != Format::Avro || framing == Framing::None || record == module.key {
+/// What it takes to read Avro that was written with another schema. A key's never changes.
+fn revisions(
+    module: &Module,
+    record: &str,
+    framing: Framing,
+    is_narrowed: bool,
+) -> Option<TokenStream> {
+    let has_others = is_narrowed || framing != Framing::None && record != module.key;
+    if module.contract.format != Format::Avro || !has_others {
         return None;
     }
-    let is_value = record == module.wire.value;
-    let own = avro::schema(module.wire, record);
-    let mut earlier = BTreeMap::new();
     // Only a fingerprint can be looked up in the lock: each registry has its own ids.
-    for revision in module.locked.iter().filter(|_| framing == Framing::SingleObject) {
-        let wire = Wire::new(revision);
-        // A body's record is renamed with its field, so any earlier body may be this one's.
-        let bodies = wire.bodies.iter().map(|body| &body.record).filter(|_| !is_value);
-        for record in bodies.chain(is_value.then_some(&wire.value)) {
-            let schema = avro::schema(&wire, record);
-            earlier.insert(avro::fingerprint(&schema), schema.to_string());
-        }
-    }
-    earlier.remove(&avro::fingerprint(&own));
-    let (prints, texts) = (earlier.keys().copied().map(count), earlier.values());
-    let own = if is_value {
-        quote!(<Self as Event>::SCHEMA)
-    } else {
-        Literal::string(&own.to_string()).to_token_stream()
+    let mut earlier = match framing {
+        Framing::SingleObject => module.reading.writers(record),
+        _ => BTreeMap::new(),
     };
-    Some(quote!(, #own, [#((#prints, #texts)),*]))
+    earlier.remove(&avro::fingerprint(&avro::schema(module.reading.written, record)));
+    let (prints, texts) = (earlier.keys().copied().map(count), earlier.values());
+    let written = match record == module.wire.value {
+        // A static inside a method cannot name `Self`.
+        true if is_narrowed => {
+            let path = module.path(record);
+            quote!(<#path as Event>::SCHEMA)
+        }
+        true => quote!(<Self as Event>::SCHEMA),
+        false => schema(module, record).to_token_stream(),
+    };
+    let earlier = quote!([#((#prints, #texts)),*]);
+    Some(if is_narrowed {
+        let own = avro::schema(module.wire, record).to_string();
+        quote!(, #own, #earlier, #written)
+    } else {
+        quote!(, #written, #earlier)
+    })
 }
 
 fn fingerprint(module: &Module, record: &str) -> Literal {
-    count(avro::fingerprint(&avro::schema(module.wire, record)))
+    count(avro::fingerprint(&avro::schema(module.reading.written, record)))
 }

@@ -17,7 +17,8 @@ pub fn impls(module: &Module) -> TokenStream {
     };
     let key = module.path(&module.key);
     let source = match module.contract.key {
-        Key::Fields(_) => keyed(module),
+        Key::Fields(_) if module.holds_key() => keyed(module),
+        Key::Fields(_) => TokenStream::new(),
         Key::Generated => quote! {
             impl #key {
                 /// A random key for a new event. Keep it to correct that event later.

@@ -28,6 +28,7 @@ mod view;
 use derives::Derives;
 use eventpact_model::Generated;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
+use eventpact_model::format::Reading;
 use eventpact_model::resolve::Entry;
 use eventpact_model::schema::{Format, Status};
 use module::Module;
@@ -95,7 +96,7 @@ fn contract_module<'a>(
     let derives = Derives::parse(&options.derives, &mut Diagnostics::default());
     let (mut versions, mut codecs, mut problems) = (Vec::new(), Vec::new(), Vec::new());
     for entry in entries {
-        match version(&Module::new(entry), &derives, options) {
+        match version(&Module::new(&Reading::new(entry)), &derives, options) {
             Ok(Version { tokens, codec }) => {
                 versions.push(tokens);
                 codecs.extend(codec);

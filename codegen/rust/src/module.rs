@@ -1,9 +1,8 @@
 //! What all parts of one version's Rust module must agree on: its types, their names and their boxes.
 
 use super::names;
-use eventpact_model::format::Wire;
-use eventpact_model::resolve::Entry;
-use eventpact_model::schema::{Contract, Definition, Field, KeyFormat, Shape, Type, Types};
+use eventpact_model::format::{Reading, Wire};
+use eventpact_model::schema::{Contract, Definition, Field, Shape, Type, Types};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use std::collections::{HashMap, HashSet};
@@ -11,11 +10,9 @@ use std::collections::{HashMap, HashSet};
 pub struct Module<'a> {
     pub contract: &'a Contract,
     pub wire: &'a Wire,
-    /// The revisions in the lock.
-    pub locked: &'a [Contract],
-    /// The types to define: the wire's without the claim check, which the runtime has, and always with a key record.
-    pub types: Types,
-    pub key: String,
+    pub types: &'a Types,
+    pub key: &'a str,
+    pub reading: &'a Reading<'a>,
     /// Whether a type can hold itself, so that depth needs counting.
     pub recursive: bool,
     idents: HashMap<String, Ident>,
@@ -23,17 +20,12 @@ pub struct Module<'a> {
 }
 
 impl<'a> Module<'a> {
-    pub fn new(entry: &'a Entry) -> Self {
-        let Entry { contract, wire, .. } = entry;
-        let mut types = wire.types.clone();
-        let claims = wire.types.values().flat_map(Definition::fields).filter(|f| f.claim_check);
-        claims.filter_map(|field| field.ty.named()).for_each(|name| drop(types.shift_remove(name)));
-        let (key, record) = key_record(contract);
-        types.insert(key.clone(), record);
+    pub fn new(reading: &'a Reading) -> Self {
+        let Reading { contract, wire, types, key, .. } = reading;
         let mut module = Self {
             contract,
             wire,
-            locked: entry.lock.as_ref().map_or(&[], |lock| &lock.revisions),
+            reading,
             key,
             recursive: false,
             idents: names::types(types.keys(), &wire.state),
@@ -68,6 +60,12 @@ impl<'a> Module<'a> {
         self.types[record].fields().iter().zip(self.members(record))
     }
 
+    /// Whether the key is among the record's fields. A consumer may leave those out.
+    pub fn holds_key(&self) -> bool {
+        let (key, state) = (self.contract.key_fields(), &self.types[&self.wire.state]);
+        !key.is_empty() && key.iter().all(|field| state.field(&field.name).is_some())
+    }
+
     /// The types that travel in the contract's format, which a text key does not.
     pub fn on_the_wire(&self) -> impl Iterator<Item = (&String, &Definition)> {
         self.types.iter().filter(|(name, _)| self.wire.types.contains_key(*name))
@@ -97,21 +95,6 @@ fn direct(ty: &Type) -> Option<&str> {
         Type::Named(name) => Some(name),
         _ => None,
     }
-}
-
-/// The record of `key_format: schema` serves for text keys too. Its enums are strings, which suits a key: two unknown
-/// symbols must not become one default.
-fn key_record(contract: &Contract) -> (String, Definition) {
-    let mut wire = Wire::new(&Contract { key_format: KeyFormat::Schema, ..contract.clone() });
-    let name = wire.key.unwrap_or_default();
-    let mut record = wire.types.swap_remove(&name).expect("a schema key has a record");
-    record.description = Some(format!("The key of the messages of `{}`.", contract.name));
-    if let Shape::Record { fields } = &mut record.shape {
-        for (field, source) in fields.iter_mut().zip(contract.key_fields()) {
-            (field.pii, field.description) = (source.pii, source.description.clone());
-        }
-    }
-    (name, record)
 }
 
 /// A value that generated code is looking at.

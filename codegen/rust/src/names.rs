@@ -70,24 +70,10 @@ pub fn types<'a>(
 }
 
 /// A record's fields or an enum's or union's variants, in the contract's order.
-///
-/// They choose in the order of their Protobuf numbers, removed ones too, and a late one takes its number as a suffix.
-/// So adding or removing a member renames no other.
 pub fn members(definition: &Definition) -> Vec<Ident> {
-    let present: Vec<(u32, &str)> = match &definition.shape {
-        Shape::Record { fields } => fields.iter().map(|f| (f.number, &*f.name)).collect(),
-        Shape::Enum { symbols, .. } => symbols.iter().map(|s| (s.number, &*s.name)).collect(),
-        Shape::Union { branches } => branches.iter().map(|b| (b.number, &*b.name)).collect(),
-    };
-    let removed = definition.reserved.iter().map(|member| (member.number, &*member.name));
-    let mut by_age: Vec<(u32, &str)> = removed.chain(present.iter().copied()).collect();
-    by_age.sort_unstable();
-    let (mut scope, mut idents) = (Scope::default(), HashMap::new());
-    for (number, name) in by_age {
-        idents.entry(name).or_insert_with(|| match definition.shape {
-            Shape::Record { .. } => scope.claim(words(name).to_snake_case(), &format!("_{number}")),
-            _ => scope.claim(words(name).to_upper_camel_case(), &number.to_string()),
-        });
-    }
-    present.iter().map(|(_, name)| idents[name].clone()).collect()
+    let mut scope = Scope::default();
+    definition.identifiers(|name, number| match definition.shape {
+        Shape::Record { .. } => scope.claim(words(name).to_snake_case(), &format!("_{number}")),
+        _ => scope.claim(words(name).to_upper_camel_case(), &number.to_string()),
+    })
 }

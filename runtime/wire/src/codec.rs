@@ -31,6 +31,18 @@ pub trait Codec: Check + Sized {
 
     fn read_body(body: &[u8]) -> Result<Self>;
 
+    /// Today's writer's Avro without the fields that this record leaves out. `None` if it has them all.
+    #[inline]
+    fn narrowed(_written: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
+    /// Reads a body as today's writer wrote it.
+    #[inline]
+    fn read_written(body: &[u8]) -> Result<Self> {
+        Self::read_body(Self::narrowed(body)?.as_deref().unwrap_or(body))
+    }
+
     #[inline]
     fn write_framed(&self, schema_id: Option<u32>, out: &mut Vec<u8>) -> Result {
         self.check(1)?;
@@ -54,6 +66,37 @@ macro_rules! __codec {
             #[inline]
             fn write_body(&self, out: &mut Vec<u8>) -> $crate::Result {
                 $crate::$format::encode(self, out)
+            }
+
+            #[inline]
+            fn read_body(body: &[u8]) -> $crate::Result<Self> {
+                $crate::$format::decode(body)
+            }
+        }
+    };
+}
+
+/// Like [`__codec`], for the records of a consumer that declares only some fields. `$written` has them all.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __narrowed_codec {
+    ($record:ty, $format:ident, $frame:expr $(, $avro:expr, $earlier:expr, $written:expr)?) => {
+        impl $crate::Codec for $record {
+            const FRAME: $crate::Frame = $frame;
+            $(
+                const AVRO: Option<&'static str> = Some($avro);
+                const EARLIER: &'static [(u64, &'static str)] = &$earlier;
+
+                fn narrowed(written: &[u8]) -> $crate::Result<Option<Vec<u8>>> {
+                    use $crate::avro::{Plan, RootName};
+                    static PLAN: ::std::sync::LazyLock<$crate::Result<Plan>> =
+                        ::std::sync::LazyLock::new(|| Plan::new($written, $avro, RootName::Checked));
+                    PLAN.as_ref().map_err(Clone::clone)?.rewrite(written).map(Some)
+                }
+            )?
+
+            fn write_body(&self, _: &mut Vec<u8>) -> $crate::Result {
+                Err($crate::Error::invalid("this type has only the fields in `consumes`, so it cannot be written"))
             }
 
             #[inline]

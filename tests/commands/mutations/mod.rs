@@ -3,8 +3,6 @@
 //!
 //! `EVENTPACT_MUTATIONS=100000` sets the count, and `--nocapture` shows the figures.
 
-mod draft;
-mod mutate;
 pub mod reader;
 mod resolution;
 pub mod revision;
@@ -14,10 +12,11 @@ mod trial;
 #[path = "../../../codegen/cli/src/witness.rs"]
 mod witness;
 
-use draft::Draft;
 use eventpact_check::Gate;
 use eventpact_check::rules::RULES;
 use eventpact_tests::Scratch;
+use eventpact_tests::random::draft::Draft;
+use eventpact_tests::random::mutate;
 use fastrand::Rng;
 use revision::Revision;
 use serde_json::{Value, json};

@@ -1,9 +1,9 @@
 //! Takes an event as it was written and as it was read, and says whether it still means the same.
 
-use super::draft::stem;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use eventpact_model::format::Wire;
 use eventpact_model::schema::{Field, Format, Shape, Type};
+use eventpact_tests::random::draft::stem;
 use jsonschema::Validator;
 use serde_json::{Value, json};
 use std::cell::RefCell;

@@ -7,6 +7,7 @@ use eventpact_check::rules;
 use eventpact_check::rules::Category;
 use eventpact_model::schema::Format;
 use eventpact_tests::random::Events;
+use eventpact_tests::random::draft::stem;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -174,7 +175,7 @@ impl<'a> Trial<'a> {
 
 /// The message's value, or the body of the claim check at the end of a path.
 fn side<'a>(revision: &'a Revision, body_of: &Value) -> Option<Side<'a>> {
-    let (wire, stem) = (revision.wire(), super::draft::stem);
+    let wire = revision.wire();
     let Some(path) = body_of.as_str() else { return Some((revision, &wire.value)) };
     let name = stem(path.rsplit('.').next()?);
     let mut fields =

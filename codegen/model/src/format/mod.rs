@@ -7,7 +7,9 @@ mod digest;
 mod documents;
 mod java;
 pub mod json;
+mod narrow;
 pub mod protobuf;
+mod reading;
 mod subjects;
 mod wire;
 
@@ -16,5 +18,6 @@ pub use descriptor::descriptor;
 pub use digest::{SchemaDigests, digest};
 pub use documents::documents;
 pub use java::Clash;
+pub use reading::Reading;
 pub use subjects::{Subjects, schema_text, unescaped_text};
 pub use wire::{Body, Wire};

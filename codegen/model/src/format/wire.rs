@@ -71,6 +71,12 @@ impl Wire {
         self.full_name(&self.state).rsplit_once('.').map_or("", |(package, _)| package)
     }
 
+    /// The record of `uri`, `sha256` and `size`, if any field is a claim check.
+    pub fn claim_check(&self) -> Option<&str> {
+        let body = self.bodies.first()?;
+        self.types[&body.holder].field(&body.field)?.ty.named()
+    }
+
     /// For added types that any record may hold. From inside a namespace, Avro cannot refer to a name that has none.
     pub(super) fn shared_package(&self) -> &str {
         Some(self.package()).filter(|package| !package.is_empty()).unwrap_or("eventpact")

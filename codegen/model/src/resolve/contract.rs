@@ -68,6 +68,7 @@ pub fn resolve(
         waivers: declared.waivers,
         lock,
         imported: false,
+        uses: None,
         complete,
     })
 }

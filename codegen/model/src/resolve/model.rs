@@ -31,6 +31,8 @@ pub struct Entry {
     pub lock: Option<Lock>,
     /// Another service's: it can be joined and consumed, never published or installed.
     pub imported: bool,
+    /// The field paths that the project `consumes` of an imported contract. `None` is every field.
+    pub uses: Option<Vec<String>>,
     /// False if an error left parts out. What remains is consistent, so that its mapping can still be checked.
     pub complete: bool,
 }

@@ -3,7 +3,7 @@
 use super::words::*;
 use super::{Access, Definition, Field, Shape, Type, Types, is_default};
 use crate::diagnostic::{Origin, Span};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -106,6 +106,16 @@ impl Contract {
             Some((name, member.as_str(), ty))
         };
         path.split('.').map(step).collect()
+    }
+
+    /// The named types that a value of `ty` can hold, at any depth.
+    pub fn reached_by<'a>(&'a self, ty: &'a Type) -> IndexSet<&'a str> {
+        let (mut reached, mut next) = (IndexSet::<&str>::from_iter(ty.named()), 0);
+        while let Some(name) = reached.get_index(next).copied() {
+            reached.extend(self.types[name].member_types().into_iter().filter_map(Type::named));
+            next += 1;
+        }
+        reached
     }
 
     pub fn has_path(&self, path: &str) -> bool {

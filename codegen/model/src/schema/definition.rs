@@ -111,6 +111,22 @@ impl Definition {
         }
     }
 
+    /// A language's identifier for each member, in the contract's order.
+    ///
+    /// `choose` gets the members in the order of their Protobuf numbers, removed ones too. If a late one takes its
+    /// number as a suffix, adding or removing a member renames no other.
+    pub fn identifiers<T: Clone>(&self, mut choose: impl FnMut(&str, u32) -> T) -> Vec<T> {
+        let present = self.members();
+        let removed = self.reserved.iter().map(|member| (&*member.name, member.number));
+        let mut by_age = Vec::from_iter(removed.chain(present.iter().copied()));
+        by_age.sort_unstable_by_key(|(name, number)| (*number, *name));
+        let mut chosen = std::collections::HashMap::new();
+        for (name, number) in by_age {
+            chosen.entry(name).or_insert_with(|| choose(name, number));
+        }
+        present.iter().map(|(name, _)| chosen[name].clone()).collect()
+    }
+
     /// The types of its fields or branches.
     pub fn member_types(&self) -> Vec<&Type> {
         match &self.shape {
@@ -187,6 +203,20 @@ impl Field {
             description: None,
             origin: Origin::default(),
         }
+    }
+
+    /// Its default and its constraints, a sentence each. `code` marks up a value.
+    pub fn notes(&self, code: impl Fn(&str) -> String) -> Vec<String> {
+        let value = |value: &Option<Value>| value.as_ref().map(|value| code(&value.to_string()));
+        let notes = [
+            value(&self.default).map(|value| format!("The default is {value}.")),
+            value(&self.min).map(|value| format!("At least {value}.")),
+            value(&self.max).map(|value| format!("At most {value}.")),
+            self.max_length.map(|limit| format!("Its length is at most {limit}.")),
+            self.max_items.map(|limit| format!("At most {limit} item(s).")),
+            self.pattern.as_ref().map(|pattern| format!("Matches {}.", code(pattern))),
+        ];
+        notes.into_iter().flatten().collect()
     }
 
     /// Whether a reader has a value for this field when an event lacks it.

@@ -87,6 +87,8 @@ sections! {
         required("eventpact", Count, "The format's version: 1."),
         key("namespace", Text, "Full names are <namespace>.<contract>.v<N>.<Type>."),
         key("imports", TextList, "Folders of other services' projects, or of their lock files."),
+        key("consumes", Named(&TextList), "The imported contracts that this project reads, each with its field paths. With no list, every field."),
+        key("languages", TextList, "What `generate` writes types in: rust, python, typescript, java, go. Default: rust."),
         key("teams", Named(&Keys(&TEAM)), "The teams that own and read contracts."),
         key("defaults", Keys(&DEFAULTS), "Settings for contracts that do not give their own."),
         key("database", Keys(&DATABASE), "The database that sources read."),

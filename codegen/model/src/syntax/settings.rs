@@ -23,12 +23,23 @@ pub struct Settings {
     /// Only a project with contracts of its own needs one.
     pub namespace: Option<Text>,
     pub imports: Vec<Text>,
+    /// Where it is given, only these imported contracts get types.
+    pub consumes: Option<Vec<Consumed>>,
+    pub languages: Option<Vec<Text>>,
     pub teams: IndexMap<String, Team>,
     pub defaults: Defaults,
     pub database: Option<DatabaseSettings>,
     pub rules: Vec<(Text, RuleLevel)>,
     /// The stream processors that every job must suit. `None` writes a job for each that can run it.
     pub joiners: Option<Vec<Joiner>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Consumed {
+    /// `name` or `name@N`.
+    pub contract: Text,
+    /// Field paths. `None` is every field.
+    pub uses: Option<Vec<Text>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -227,6 +238,8 @@ pub fn settings(root: &Node, diagnostics: &mut Diagnostics) -> Option<Settings> 
         span: root.span.clone(),
         namespace,
         imports: keys.texts("imports", diagnostics).unwrap_or_default(),
+        consumes: keys.get("consumes").map(|node| consumes(node, diagnostics)),
+        languages: keys.texts("languages", diagnostics),
         teams,
         defaults: keys
             .section("defaults", &DEFAULTS, diagnostics)
@@ -242,6 +255,15 @@ pub fn settings(root: &Node, diagnostics: &mut Diagnostics) -> Option<Settings> 
             Vec::from_iter(words.collect::<std::collections::BTreeSet<Joiner>>())
         }),
     })
+}
+
+fn consumes(node: &Node, diagnostics: &mut Diagnostics) -> Vec<Consumed> {
+    let entries = node.entries(diagnostics).into_iter();
+    let consumed = |(contract, uses): &(Text, Node)| Consumed {
+        contract: contract.clone(),
+        uses: (!uses.is_null()).then(|| uses.texts(diagnostics)),
+    };
+    entries.map(consumed).collect()
 }
 
 fn team(node: &Node, diagnostics: &mut Diagnostics) -> Team {

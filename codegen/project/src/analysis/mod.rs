@@ -97,7 +97,13 @@ impl Analysis<'_> {
 
     /// The contracts that get types and schemas.
     pub(crate) fn chosen(&self) -> Vec<&Entry> {
-        let Some(references) = self.options.output.contracts else { return self.project.live() };
+        let Some(references) = self.options.output.contracts else {
+            let mut live = self.project.live();
+            live.retain(|entry| {
+                !entry.imported || crate::consumes::wants(&self.project.model, entry)
+            });
+            return live;
+        };
         let mut chosen =
             Vec::from_iter(references.iter().flat_map(|it| self.project.model.find(it)));
         chosen.sort_by_key(|entry| entry.contract.reference());

@@ -1,11 +1,15 @@
-//! The table of everything that can be generated. A new language or output is a row here, and the crate that it calls.
+//! The table of everything that can be generated. A new output is a row here, and a new language one in [`languages`].
 
 mod avro;
 mod codeowners;
 mod json_schema;
+mod languages;
 mod proto;
 
 pub use codeowners::Repository;
+#[cfg(feature = "languages")]
+pub use languages::OTHERS as LANGUAGES;
+pub use languages::language_names;
 
 use crate::Analysis;
 use eventpact_model::Generated;
@@ -44,6 +48,8 @@ pub enum Group {
 pub struct Options<'a> {
     /// Those that get types and schemas, each as `name` or `name@N`. `None` is all that are not retired.
     pub contracts: Option<&'a [String]>,
+    /// In place of the project's `languages`.
+    pub languages: Option<&'a [String]>,
     /// Paths of further derive macros for Rust, as the user typed them.
     pub derives: &'a [String],
     pub codecs: eventpact_rust::Layout,
@@ -54,24 +60,29 @@ pub struct Options<'a> {
 }
 
 pub(crate) const TARGETS: &[Target] = &[
-    Target { name: "rust", group: Group::Language, check: no_limits, emit: rust },
+    Target {
+        name: "types",
+        group: Group::Language,
+        check: languages::check,
+        emit: languages::files,
+    },
     Target {
         name: "avro",
         group: Group::Schema,
         check: no_limits,
-        emit: |it, _| avro::files(&own(&it.chosen())),
+        emit: |it, _| avro::files(&it.chosen()),
     },
     Target {
         name: "proto",
         group: Group::Schema,
         check: no_limits,
-        emit: |it, _| proto::files(&own(&it.chosen())),
+        emit: |it, _| proto::files(&it.chosen()),
     },
     Target {
         name: "jsonschema",
         group: Group::Schema,
         check: no_limits,
-        emit: |it, _| json_schema::files(&own(&it.chosen())),
+        emit: |it, _| json_schema::files(&it.chosen()),
     },
     #[cfg(feature = "sql")]
     Target {
@@ -117,26 +128,11 @@ pub(crate) const TARGETS: &[Target] = &[
 
 /// The Avro, Protobuf and JSON schemas of these contracts, outside any analysis.
 pub fn schemas(entries: &[&Entry]) -> Generated {
-    let own = own(entries);
-    [avro::files, proto::files, json_schema::files].into_iter().flat_map(|it| it(&own)).collect()
-}
-
-/// An imported contract's schemas belong to its own project.
-fn own<'a>(entries: &[&'a Entry]) -> Vec<&'a Entry> {
-    entries.iter().copied().filter(|entry| !entry.imported).collect()
+    [avro::files, proto::files, json_schema::files].into_iter().flat_map(|it| it(entries)).collect()
 }
 
 fn no_limits(_: &Analysis) -> Vec<Diagnostic> {
     Vec::new()
-}
-
-fn rust(analysis: &Analysis, diagnostics: &mut Diagnostics) -> Generated {
-    let options = eventpact_rust::Options {
-        derives: analysis.options.output.derives.into(),
-        outbox: analysis.project.model.settings.outbox().into(),
-        codecs: analysis.options.output.codecs,
-    };
-    eventpact_rust::files(&analysis.chosen(), &options, diagnostics)
 }
 
 /// Nothing, for a project whose tables are not known.

@@ -153,7 +153,7 @@ fn only_what_is_needed_is_read() {
 }
 
 #[test]
-fn an_import_gets_types_and_no_schemas() {
+fn an_import_gets_types_and_schemas() {
     let mut files = locked(ITEM);
     files.insert("eventpact.yaml", format!("{SETTINGS}imports: [../other]\n"));
     files.insert("../other/eventpact.yaml", SETTINGS);
@@ -162,5 +162,7 @@ fn an_import_gets_types_and_no_schemas() {
     let generated =
         analysis.emit(|it| matches!(it.group, Group::Language | Group::Schema)).unwrap();
     assert!(generated["rust/mod.rs"].contains("pub mod offer"));
-    assert!(generated.keys().all(|path| !path.contains("offer") && !path.starts_with("sql/")));
+    let schemas = generated.keys().filter(|path| path.contains("offer"));
+    let folders = Vec::from_iter(schemas.filter_map(|path| path.split('/').next()));
+    assert_eq!(folders, ["avro", "jsonschema", "proto"]);
 }

@@ -1,0 +1,46 @@
+//! Consumers in every language, held to the vectors and to Rust. `tests/vectors/README.md` has the form of a case.
+//!
+//! `EVENTPACT_LANGUAGE_SEEDS=FIRST..END` chooses other random contracts, and `--nocapture` shows the figures.
+
+mod cases;
+mod compare;
+mod go;
+mod java;
+mod oracle;
+mod project;
+mod python;
+mod random;
+mod rust;
+mod typescript;
+// The command line's own module, since a process for each pair of revisions would take minutes.
+#[path = "../../codegen/cli/src/witness.rs"]
+mod witness;
+
+use cases::Cases;
+use project::Project;
+use std::process::Command;
+
+/// What the tests need of one language.
+pub trait Toolchain {
+    /// Its word in `--lang`.
+    const LANGUAGE: &str;
+
+    /// Fails unless the generated code passes the language's type checker and linters.
+    fn lint(project: &Project);
+
+    /// Builds a program that takes a file of cases and a file of schemas, and prints a line for each case.
+    fn driver(project: &Project) -> Command;
+}
+
+pub fn passes_the_vectors<T: Toolchain>() {
+    let project = Project::of_vectors(T::LANGUAGE);
+    let cases = Cases::vectors();
+    cases.judge(&project, &cases.run(&project, T::driver(&project)));
+    T::lint(&project);
+}
+
+pub fn agrees_with_rust<T: Toolchain>() {
+    let (project, cases) = random::project(T::LANGUAGE);
+    cases.judge(&project, &cases.run(&project, T::driver(&project)));
+    T::lint(&project);
+}

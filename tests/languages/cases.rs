@@ -29,7 +29,7 @@ impl Cases {
     }
 
     /// The driver does not see what is expected.
-    pub fn run(&self, project: &Project, driver: Command) -> Vec<Value> {
+    pub fn run(&self, project: &Project, driver: &Command) -> Vec<Value> {
         let line = |case: &Value| {
             let mut case = case.as_object().unwrap().clone();
             case.remove("expected");
@@ -38,7 +38,9 @@ impl Cases {
         // A message that makes a decoder loop must fail the test, not hang it.
         let mut limited = Command::new("timeout");
         limited.arg("300").arg(driver.get_program()).args(driver.get_args());
-        limited.envs(driver.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        limited
+            .env_remove("EVENTPACT_REGISTRY_URL")
+            .envs(driver.get_envs().filter_map(|(name, value)| Some((name, value?))));
         limited.current_dir(driver.get_current_dir().unwrap_or(&project.path("")));
         limited.arg(project.write("cases.jsonl", String::from_iter(self.cases.iter().map(line))));
         limited.arg(project.write("registry.json", Value::from(self.registry.clone()).to_string()));

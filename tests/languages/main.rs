@@ -10,7 +10,9 @@ mod oracle;
 mod project;
 mod python;
 mod random;
+mod registry;
 mod rust;
+mod shop;
 mod typescript;
 // The command line's own module, since a process for each pair of revisions would take minutes.
 #[path = "../../codegen/cli/src/witness.rs"]
@@ -30,17 +32,49 @@ pub trait Toolchain {
 
     /// Builds a program that takes a file of cases and a file of schemas, and prints a line for each case.
     fn driver(project: &Project) -> Command;
+
+    /// Builds the language's program of examples/consumers on the project's generated code, and lints it.
+    fn example(project: &Project) -> Command;
+}
+
+/// The tests of a language, in the modules that tests/run knows its suites by.
+#[macro_export]
+macro_rules! suite {
+    ($module:ident, $toolchain:ident) => {
+        mod $module {
+            #[test]
+            #[ignore = "needs the language's tools: see tests/run --help"]
+            fn passes_the_vectors() {
+                $crate::passes_the_vectors::<super::$toolchain>();
+            }
+
+            #[test]
+            #[ignore = "needs the language's tools: see tests/run --help"]
+            fn agrees_with_rust() {
+                $crate::agrees_with_rust::<super::$toolchain>();
+            }
+        }
+
+        mod on_consumers {
+            #[test]
+            #[ignore = "needs Kafka: tests/run consumers"]
+            fn the_examples_table_equals_the_join() {
+                $crate::shop::is_read::<super::$toolchain>();
+            }
+        }
+    };
 }
 
 pub fn passes_the_vectors<T: Toolchain>() {
     let project = Project::of_vectors(T::LANGUAGE);
-    let cases = Cases::vectors();
-    cases.judge(&project, &cases.run(&project, T::driver(&project)));
+    let (cases, mut driver) = (Cases::vectors(), T::driver(&project));
+    cases.judge(&project, &cases.run(&project, &driver));
+    registry::is_asked(&project, &mut driver);
     T::lint(&project);
 }
 
 pub fn agrees_with_rust<T: Toolchain>() {
     let (project, cases) = random::project(T::LANGUAGE);
-    cases.judge(&project, &cases.run(&project, T::driver(&project)));
+    cases.judge(&project, &cases.run(&project, &T::driver(&project)));
     T::lint(&project);
 }

@@ -48,10 +48,22 @@ pub fn encode(record: &impl Convert, out: &mut Vec<u8>) -> Result {
     Ok(())
 }
 
-/// prost's errors name fields, and quote no values.
 #[inline]
 pub fn decode<T: Convert>(body: &[u8]) -> Result<T> {
-    T::from_message(Message::decode(body).map_err(|error| Error::malformed(error.to_string()))?)
+    T::from_message(Message::decode(body).map_err(|error| placed(&error))?)
+}
+
+/// prost quotes no values. It tells the fields only in its text, innermost first, and by their private names, such as
+/// `PbLine.f2_quantity`.
+#[cold]
+fn placed(error: &prost::DecodeError) -> Error {
+    let text = error.to_string();
+    let (steps, problem): (Vec<&str>, Vec<&str>) =
+        text.split(": ").skip(1).partition(|part| !part.contains(' '));
+    let fields = steps.iter().filter_map(|step| step.split_once(".f")?.1.split_once('_'));
+    let error =
+        Err::<(), _>(Error::malformed(format!("not valid Protobuf: {}", problem.join(": "))));
+    fields.fold(error, |error, (_, name)| error.field(name)).unwrap_err()
 }
 
 /// `google.protobuf.Timestamp`

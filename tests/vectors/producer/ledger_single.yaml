@@ -4,6 +4,7 @@ topic: ledger_single
 format: avro
 framing: single_object
 key: [id]
+registry: {subject: ledger_single-value}
 types:
   State: {symbols: [UNKNOWN, PAID, OPEN], default: UNKNOWN}
   Side: {symbols: [DEBIT, CREDIT]}

@@ -54,16 +54,21 @@ from_forge() {
 }
 
 install_requirements() {
-  if ! cmp -s tests/requirements.txt "$tools/python/requirements.txt"; then
+  if ! cmp -s "$2" "$tools/$1/requirements.txt"; then
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-    python3 -m venv "$tools/python"
-    "$tools/python/bin/pip" install -q --disable-pip-version-check -r tests/requirements.txt
-    cp tests/requirements.txt "$tools/python/"
+    python3 -m venv "$tools/$1"
+    "$tools/$1/bin/pip" install -q --disable-pip-version-check -r "$2"
+    cp "$2" "$tools/$1/requirements.txt"
   fi
 }
 
-provide_python() {
+# python_environment FOLDER REQUIREMENTS: keeps a virtual environment in $tools/FOLDER.
+python_environment() {
   has python3 || install_packages python3
-  cmp -s tests/requirements.txt "$tools/python/requirements.txt" || locked install_requirements
+  cmp -s "$2" "$tools/$1/requirements.txt" || locked install_requirements "$@"
+}
+
+provide_python() {
+  python_environment python tests/requirements.txt
   export EVENTPACT_TEST_PYTHON=$tools/python/bin/python
 }

@@ -76,7 +76,7 @@ fn check(project: &Project, paths: &[PathBuf]) {
 fn ruff(project: &Project, words: &[&str], paths: &[PathBuf]) {
     let mut ruff = python(project);
     ruff.args(["-m", "ruff"]).args(words).args(["--no-cache", "--no-respect-gitignore"]);
-    // Which imports count as a project's own depends on the folder, and CI lints from the root.
+    // Without a manifest, which imports are a project's own depends on the folder. CI lints from the root.
     ruff.current_dir(repository(""));
     Outcome::of(ruff.args(paths), b"").exits(0).never_says("No Python files");
 }

@@ -11,9 +11,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 
-from contracts.order.v1 import OrderEnvelope
-
 from contracts import DecodeError, Registry, SchemaId
+from contracts.order.v1 import OrderEnvelope
 
 FOUND, ID = (200, b'{"schema": "\\"long\\""}'), SchemaId("id", 1)
 

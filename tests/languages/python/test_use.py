@@ -12,18 +12,18 @@ import sys
 import unittest
 import warnings
 from io import BytesIO
-from typing import Any, assert_never, assert_type
+from typing import Any
 
 import confluent_kafka
+import contracts
 import fastavro
-from confluent_kafka.serialization import SerializationContext
+from confluent_kafka.serialization import MessageField, SerializationContext
+from contracts import DecodeError, Decoder, Delete, Insert, Message, Table, Update
 from contracts._support.roots import ROOTS
 from contracts.class_ import v1 as awkward
 from contracts.order import v1 as order
 from contracts.order.v1 import Order, OrderEnvelope, OrderKey
-
-import contracts
-from contracts import DecodeError, Decoder, Delete, Insert, Message, Table, Update
+from typing_extensions import assert_never, assert_type
 
 SCHEMA = next(iter(ROOTS[OrderEnvelope].format.writers.values()))
 STATE = {"id": 7, "total": decimal.Decimal("1234567890.50"), "payment": 3, "weight": 0, "note": None}
@@ -139,9 +139,9 @@ class Decoding(unittest.TestCase):
     def test_confluent_kafka(self) -> None:
         value = avro("INSERT", after=STATE)
         headers: Any = [("__value_schema_id", value[:5])]
-        event = self.decoder(value[5:], SerializationContext("order", "value", headers))
-        self.assertEqual(event, self.decoder(bytearray(value), SerializationContext("order", "value")))  # type: ignore[arg-type]
-        self.assertEqual(self.decoder.key(b"7", SerializationContext("order", "key")), OrderKey(7))
+        event = self.decoder(value[5:], SerializationContext("order", MessageField.VALUE, headers))
+        self.assertEqual(event, self.decoder(value, SerializationContext("order", MessageField.VALUE)))
+        self.assertEqual(self.decoder.key(b"7", SerializationContext("order", MessageField.KEY)), OrderKey(7))
         received = self.decoder.read(confluent_kafka.Message("order", 2, 9, b"7", value[5:], headers))
         self.assertEqual((received.event, received.partition, received.offset), (event, 2, 9))
 

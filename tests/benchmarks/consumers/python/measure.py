@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, make_dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from io import BytesIO
@@ -22,7 +22,7 @@ from contracts._support.roots import ROOTS
 
 Decode = Callable[[bytes], Any]
 ROUNDS, MESSAGES_IN_A_ROUND = 41, 1000
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime.fromisoformat("1970-01-01T00:00:00Z")
 
 
 class Status(Enum):

@@ -194,13 +194,15 @@ def _locate(classes: dict[Type, Any], ty: Type, data: memoryview, depth: int) ->
     if depth == MAX_DEPTH:
         return Fault(TOO_DEEP)
     fields = {field.number: (field, count()) for field in _members(ty) or []}
+    unknown = (Field("", "bytes"), count())
     for number, whole, payload in _occurrences(data):
-        field, indexes = fields.get(number, (Field("", "bytes"), count()))
-        (slot, item), index = _slot(ty, field), next(indexes)
+        field, indexes = fields.get(number, unknown)
+        index = next(indexes)
+        if payload is not None and _parses(classes[ty], whole):
+            continue
+        slot, item = _slot(ty, field)
         if payload is None:
             found = Fault(TRUNCATED)
-        elif _parses(classes[ty], whole):
-            continue
         else:
             found = _locate(classes, item, payload, depth + 1) if item in classes else Fault(_DAMAGED)
         if slot == "repeated" and item in classes and kind_of(item) != "entry":

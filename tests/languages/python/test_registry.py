@@ -72,9 +72,15 @@ class LookUp(unittest.TestCase):
 
     def test_an_unknown_id_is_asked_for_again_later(self) -> None:
         registry = Registry(self.serve((404, b'{"error_code": 40403}'), FOUND))
-        self.assertIsNone(registry(ID, None))
+        self.assertEqual([registry(ID, None), registry(ID, None)], [None, None])
         with mock.patch("time.monotonic", return_value=time.monotonic() + 6):
             self.assertEqual(registry(ID, None), '"long"')
+
+    def test_a_fingerprint_is_searched_for_from_the_newest_version(self) -> None:
+        url = self.serve((200, b"[1, 3, 2]"), (200, b'{"schema": "syntax = 3;"}'), FOUND)
+        self.assertEqual(Registry(url)(SchemaId("fingerprint", 0xD054E14493F41DB7), "a/b"), '"long"')
+        paths = [f"/subjects/a%2Fb/versions{number}" for number in ["", "/3", "/2"]]
+        self.assertEqual([path for path, _ in self.requests], paths)
 
     def test_bad_settings_are_named_and_not_quoted(self) -> None:
         url = self.serve(FOUND)

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import scalars
 from .errors import Fault, fail
-from .program import MISSING, UNKNOWN_SYMBOL, Lines, Program, in_range, indented
+from .program import MISSING, Lines, Program, in_range, indented
 from .roots import Format, Reader
 from .schema import FIELDS, SYMBOLS, Field, Type, branches_of, fields_of, kind_of, label
 
@@ -97,9 +97,8 @@ def _value(program: Program, ty: Type) -> str:
         case ("optional", inner):
             return f"(None if v is None else {_value(program, inner)})"
         case ("enum", cls):
-            symbols = SYMBOLS[cls]
-            unknown = program.name(symbols.default) if symbols.default else program.fail(UNKNOWN_SYMBOL)
-            return f"({program.name(symbols.by_name.get)}(v) or ({unknown} if type(v) is str else {wrong}))"
+            known, unknown = program.name(SYMBOLS[cls].by_name.get), program.unknown_symbol(cls)
+            return f"({known}(v) or ({unknown} if type(v) is str else {wrong}))"
         case ("list" | "map" | "union" | "record" | "claim", _):
             return program.call(("json", ty), lambda: _container(program, ty), "v")
     return program.parsed(ty)

@@ -15,7 +15,7 @@ from typing import Any
 from . import scalars
 from .claims import ClaimCheck
 from .errors import TOO_DEEP, fail, fault
-from .schema import Field, Type, kind_of, label
+from .schema import SYMBOLS, Field, Type, kind_of, label
 
 Lines = list[str]
 MAX_DEPTH = 100
@@ -100,6 +100,10 @@ class Program:
     def entries(self, loop: Lines, ty: Type, value: str) -> Lines:
         """The loop sets `key`."""
         return ["r = {}", *loop, *indented(self.guarded([f"r[key] = {value}"], ty, "in_entry(key)")), "return r"]
+
+    def unknown_symbol(self, cls: type) -> str:
+        default = SYMBOLS[cls].default
+        return self.name(default) if default else self.fail(UNKNOWN_SYMBOL)
 
     def parsed(self, ty: Type) -> str:
         """A scalar from its text."""

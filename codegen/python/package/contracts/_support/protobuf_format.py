@@ -22,7 +22,7 @@ from google.protobuf import (  # type: ignore[import-untyped, unused-ignore]
 from . import scalars
 from .errors import TOO_DEEP, TRUNCATED, Fault
 from .json_format import default
-from .program import MAX_DEPTH, UNKNOWN_SYMBOL, Lines, Program, indented
+from .program import MAX_DEPTH, Lines, Program, indented
 from .roots import Format, Reader
 from .schema import SYMBOLS, Field, Type, branches_of, fields_of, kind_of
 
@@ -120,9 +120,7 @@ def _value(program: Program, ty: Type) -> str:
         case ("fixed", size):
             return f"{program.name(scalars.sized)}(v, {size})"
         case ("enum", cls):
-            symbols = SYMBOLS[cls]
-            unknown = program.name(symbols.default) if symbols.default else program.fail(UNKNOWN_SYMBOL)
-            return f"({program.name(symbols.by_number.get)}(v) or {unknown})"
+            return f"({program.name(SYMBOLS[cls].by_number.get)}(v) or {program.unknown_symbol(cls)})"
     return "v" if ty in _PLAIN else program.parsed(ty)
 
 

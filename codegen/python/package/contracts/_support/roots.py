@@ -69,7 +69,9 @@ class Root:
             raise DecodeError("unavailable", f"the look-up of {writer} raised {type(cause).__name__}") from cause
         if schema is not None:
             return self.learn(writer, schema)
-        if lookup is None:
+        if writer.kind == "fingerprint" and self._subject is None:
+            reason = f"the lock has no {writer}; generate again from the producer's newest, or give a `lookup`"
+        elif lookup is None:
             reason = f"the schema of {writer} is not known; set EVENTPACT_REGISTRY_URL, or give the decoder a `lookup`"
         else:
             reason = f"the registry has no {writer}; check that it is the producer's, or give the schema to `learn`"

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod baseline;
+mod catalog;
 mod codec;
 mod contracts;
 mod ddl;
@@ -21,6 +22,7 @@ mod registry;
 mod rehearsal;
 mod relay;
 mod reports;
+mod sample;
 mod schemas;
 mod stored;
 mod stress;

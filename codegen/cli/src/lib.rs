@@ -23,6 +23,7 @@ mod output;
 mod publish;
 mod registry;
 mod report;
+mod sample;
 mod scratch;
 mod secrets;
 mod tables;
@@ -90,6 +91,8 @@ enum Command {
     Encode(codec::Encode),
     /// Turn one event's bytes on standard input into JSON
     Decode(codec::Decode),
+    /// Print made-up events that a contract accepts, as JSON lines
+    Sample(sample::Arguments),
     /// Install and operate the outbox
     Db(db::Arguments),
     /// Send the outbox's events to Kafka, until SIGINT or SIGTERM
@@ -126,6 +129,7 @@ pub fn main() -> ExitCode {
         Command::Tables(arguments) => tables::run(arguments, &invocation),
         Command::Encode(arguments) => codec::encode(arguments, &invocation),
         Command::Decode(arguments) => codec::decode(arguments, &invocation),
+        Command::Sample(arguments) => sample::run(arguments, &invocation),
         Command::Db(arguments) => db::run(arguments, &invocation),
         Command::Relay(arguments) => relay::run(arguments, &invocation),
     };

@@ -15,7 +15,7 @@ mod literal;
 #[cfg(feature = "protobuf")]
 mod messages;
 mod module;
-mod names;
+pub mod names;
 #[cfg(feature = "protobuf")]
 mod protobuf;
 #[cfg(feature = "protobuf")]

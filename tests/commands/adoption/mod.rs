@@ -1,8 +1,7 @@
-//! `init`, `import`, `export`, `docs` and `completions`. See docs/adoption.md.
+//! `init`, `import`, `export` and `completions`. See docs/adoption.md.
 
 mod avro;
 mod avro_files;
-mod catalog;
 mod init;
 mod keys;
 mod ordinary;

@@ -1,21 +1,44 @@
 //! `eventpact docs`: a site that needs no server and no network.
+//!
+//! Each page has a view whose texts are plain, and the templates escape them.
 
+mod code;
+mod contract;
+mod effects;
+mod fields;
 mod history;
+mod lineage;
+mod links;
 mod picture;
 mod public;
-mod view;
+mod reach;
+mod search;
+mod tables;
 
 use crate::invocation::{Invocation, Needs, Outcome};
 use anyhow::anyhow;
-use eventpact_check::design::estimate;
-use eventpact_model::Generated;
-use eventpact_model::schema::Contract;
-use eventpact_project::{Purpose, SETTINGS_FILE, output, targets};
+use eventpact_model::resolve::Entry;
+use eventpact_model::syntax::Settings;
+use eventpact_model::{Generated, parallel};
+use eventpact_project::{Project, Purpose, SETTINGS_FILE, output};
 use handlebars::Handlebars;
+use lineage::Lineage;
+use picture::Picture;
+use reach::counted;
+use serde::Serialize;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-/// With more contracts, one picture of them all shows nothing.
-const MAX_PICTURED: usize = 60;
+const TEMPLATES: [(&str, &str); 8] = [
+    ("head", include_str!("templates/head.hbs")),
+    ("links", include_str!("templates/links.hbs")),
+    ("team", include_str!("templates/team.hbs")),
+    ("reach", include_str!("templates/reach.hbs")),
+    ("picture", include_str!("templates/picture.hbs")),
+    ("index", include_str!("templates/index.hbs")),
+    ("contract", include_str!("templates/contract.hbs")),
+    ("table", include_str!("templates/table.hbs")),
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,6 +48,26 @@ pub struct Arguments {
     /// Leave out what is private: tables, mappings, and the contracts and revisions that only their owner may read
     #[arg(long)]
     public: bool,
+}
+
+/// What every page is made from.
+struct Site<'a> {
+    title: &'a str,
+    is_public: bool,
+    settings: &'a Settings,
+    lineage: Lineage<'a>,
+    rust_modules: HashMap<&'a str, String>,
+    templates: Handlebars<'static>,
+}
+
+#[derive(Serialize)]
+struct Index<'a> {
+    title: &'a str,
+    contracts: Vec<contract::Card>,
+    tables: Vec<tables::Row>,
+    picture: Option<Picture>,
+    /// JSON.
+    search: String,
 }
 
 pub fn run(Arguments { out, public }: Arguments, invocation: &Invocation) -> Outcome {
@@ -38,54 +81,71 @@ pub fn run(Arguments { out, public }: Arguments, invocation: &Invocation) -> Out
         )
         .into());
     }
+    // A public catalog has no plan, so no page can show a table or a mapping.
     let needs = if public { Needs::Contracts } else { Needs::Everything };
     let project = invocation.load_for(Purpose::Describe, needs)?;
-    let mut pages = Handlebars::new();
-    pages.set_strict_mode(true);
-    pages.set_prevent_indent(true);
-    let templates = [
-        ("head", include_str!("head.hbs")),
-        ("picture", include_str!("picture.hbs")),
-        ("index", include_str!("index.hbs")),
-        ("contract", include_str!("contract.hbs")),
-    ];
-    for (name, text) in templates {
-        pages.register_template_string(name, text)?;
+    let site = Site::new(&project, public)?;
+    output::write(&out, &site.files()?)?;
+    let contracts = counted(site.lineage.entries.len(), "contract");
+    anstream::eprintln!("{contracts} in {}", out.join("index.html").display());
+    Ok(())
+}
+
+impl<'a> Site<'a> {
+    fn new(Project { model, plan, .. }: &'a Project, is_public: bool) -> anyhow::Result<Self> {
+        let mut templates = Handlebars::new();
+        templates.set_strict_mode(true);
+        templates.set_prevent_indent(true);
+        for (name, text) in TEMPLATES {
+            templates.register_template_string(name, text)?;
+        }
+        let inputs = HashSet::<_>::from_iter(plan.enrichments.iter().flat_map(|it| &it.inputs));
+        let is_shown = |Entry { contract, imported, .. }: &&Entry| match (is_public, imported) {
+            (true, _) => !imported && public::shows(contract),
+            (false, true) => public::shows(contract) || inputs.contains(&contract.reference()),
+            (false, false) => true,
+        };
+        let entries = Vec::from_iter(model.entries.iter().filter(is_shown));
+        Ok(Self {
+            title: model.settings.namespace.as_ref().map_or("Contracts", |name| name.as_str()),
+            settings: &model.settings,
+            rust_modules: code::rust_modules(&entries),
+            lineage: Lineage::new(entries, plan),
+            is_public,
+            templates,
+        })
     }
 
-    let mut files = Generated::from([
-        ("style.css".into(), include_str!("style.css").into()),
-        ("search.js".into(), include_str!("search.js").into()),
-    ]);
-    let mut contracts = Vec::new();
-    let shown = |revision: &Contract| !public || public::shows(revision);
-    for entry in project.model.own().filter(|entry| shown(&entry.contract)) {
-        let mut contract = view::Contract::new(
-            entry,
-            &project.model,
-            &estimate::profile(entry, &project.plan, &Default::default()),
-            history::of(entry, shown),
-        );
-        let redacted = public.then(|| public::without_private_names(entry));
-        let schemas = targets::schemas(&[redacted.as_ref().unwrap_or(entry)]);
-        for (path, text) in schemas.into_iter().filter(|(path, _)| !path.ends_with(".yaml")) {
-            let name = path.rsplit('/').next().unwrap_or(&path).to_owned();
-            let href = format!("schemas/{}/{name}", contract.slug);
-            files.insert(href.clone(), text);
-            contract.schemas.push(view::Link { name, href: Some(href) });
+    fn files(&self) -> anyhow::Result<Generated> {
+        let mut files = Generated::from([
+            ("style.css".into(), include_str!("style.css").into()),
+            ("search.js".into(), include_str!("search.js").into()),
+        ]);
+        let mut all = Vec::from_iter(&self.lineage.plan.tables);
+        all.sort_by_cached_key(|table| table.id().to_string());
+        let (mut tables, mut stored) = (Vec::new(), Vec::new());
+        let mut columns = vec![Vec::new(); self.lineage.entries.len()];
+        for pages in parallel::map(all, |table| tables::pages(table, self)) {
+            let pages = pages?;
+            files.extend(pages.files);
+            tables.push(pages.row);
+            stored.extend(pages.documents);
+            pages.reached.into_iter().for_each(|(column, place)| columns[place].push(column));
         }
-        contract.picture = picture::Picture::of(std::slice::from_ref(&contract));
-        files.insert(format!("{}.html", contract.slug), pages.render("contract", &contract)?);
-        contracts.push(contract);
+        let (mut contracts, mut documents, mut edges) = (Vec::new(), Vec::new(), Vec::new());
+        let all = Vec::from_iter(columns.iter().enumerate());
+        for pages in parallel::map(all, |(place, columns)| contract::pages(place, columns, self)) {
+            let pages = pages?;
+            files.extend(pages.files);
+            contracts.push(pages.card);
+            documents.push(pages.document);
+            edges.extend(pages.edges);
+        }
+        // Of two results that rank alike, the earlier is shown first.
+        documents.extend(stored);
+        let (picture, search) = (Picture::of(&edges), search::index(&documents)?);
+        let index = Index { title: self.title, contracts, tables, picture, search };
+        files.insert("index.html".into(), self.templates.render("index", &index)?);
+        Ok(files)
     }
-    let title = project.model.settings.namespace.as_ref().map_or("Contracts", |name| name.as_str());
-    let picture =
-        picture::Picture::of(if contracts.len() > MAX_PICTURED { &[] } else { &contracts });
-    files.insert(
-        "index.html".into(),
-        pages.render("index", &view::Index { title, contracts: &contracts, picture })?,
-    );
-    output::write(&out, &files)?;
-    anstream::eprintln!("{} contracts in {}", contracts.len(), out.join("index.html").display());
-    Ok(())
 }

@@ -9,7 +9,8 @@ pub fn shows(revision: &Contract) -> bool {
     !revision.is_owner_only()
 }
 
-/// Protobuf reserves the names of removed members. One that no public revision had keeps only its number.
+/// The contract without its lock and mapping. Protobuf reserves the names of removed members, so one that no public
+/// revision had keeps only its number.
 pub fn without_private_names(entry: &Entry) -> Entry {
     let locked = entry.lock.iter().flat_map(|lock| lock.revisions.iter());
     let types = locked.filter(|revision| shows(revision)).flat_map(|revision| &revision.types);
@@ -24,5 +25,5 @@ pub fn without_private_names(entry: &Entry) -> Entry {
             }
         }
     }
-    Entry { wire: Wire::new(&contract), contract, ..entry.clone() }
+    Entry { wire: Wire::new(&contract), contract, lock: None, source: None, ..entry.clone() }
 }

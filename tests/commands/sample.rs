@@ -225,7 +225,7 @@ fn events_shrink_to_fit_and_recursion_ends() {
         "key: [id]\nmax_event_bytes: 12\nfields: {id: int64, description: string, tags: list<string>, big: 'optional<fixed(99)>'}",
     );
     let nested = contract(
-        "key: [id]\nfields: {id: int64, term: Term}\ntypes:\n  Term: {one_of: {sum: Sum, all: list<Term>}}\n  \
+        "key: [id]\nfields: {id: int64, term: Term}\ntypes:\n  Term: {one_of: {sum: Sum, all: list<Sum>}}\n  \
          Sum: {fields: {left: Term, right: Term, others: {type: map<Sum>, max_items: 1000}}}",
     );
     for project in [tight, nested] {

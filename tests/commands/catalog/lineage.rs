@@ -91,36 +91,46 @@ fn a_join_reaches_its_fields_and_a_filter_everyone() {
 }
 
 #[test]
-fn a_part_of_a_copied_record_is_followed_through_two_steps() {
-    let head = "key: generated\nstream: append_only\ntypes: {Place: {fields: {city: string, zip: string}}}";
+fn a_nested_field_is_followed_through_two_steps() {
+    let head = "key: generated\nstream: append_only\nformat: json";
     let visit = format!(
-        "{head}\nfields: {{place: Place}}\nsource: {{table: visit, select: {{place: {{select: {{city: visit.city, zip: visit.zip}}}}}}}}"
+        "{head}\ntypes: {{Place: {{fields: {{city: {{type: string, aliases: [spot]}}, zip: string}}}}}}
+fields: {{place: Place}}
+source: {{table: visit, select: {{place: {{select: {{city: visit.city, zip: visit.zip}}}}}}}}
+consumers: {{maps: {{team: search, uses: [place.spot]}}, post: {{team: search, uses: [place]}}}}"
     );
-    let copy = format!(
-        "{head}\nfields: {{home: {{type: Place, aliases: [house]}}}}\nsource: {{contract: visit, select: {{home: visit.place}}}}
-consumers: {{maps: {{team: search, uses: [house.city]}}, post: {{team: search, uses: [home.zip]}}, all: {{team: search}}}}"
+    let flat = format!(
+        "{head}\nfields: {{city: string, zip: string}}
+source: {{contract: visit, select: {{city: visit.place.city, zip: visit.place.zip}}}}"
     );
-    let last = "key: generated\nstream: append_only\nfields: {town: string}
-source: {contract: copy, where: \"copy.home.zip <> ''\", select: {town: copy.home.city}}";
+    let last = format!(
+        "{head}\nfields: {{town: string}}\nconsumers: {{all: {{team: search}}}}
+source: {{contract: flat, where: \"flat.zip <> ''\", select: {{town: flat.city}}}}"
+    );
     let project = with_tables(
         "CREATE TABLE visit (id bigint PRIMARY KEY, city text NOT NULL, zip text NOT NULL);",
-        &[("visit", &visit), ("copy", &copy), ("last", last)],
+        &[("visit", &visit), ("flat", &flat), ("last", &last)],
     );
     assert_eq!(
         reached(&project, "column-visit.city"),
         [
             "visit@1 | directly | place.city",
-            "copy@1 | through visit@1 | home.city",
-            "last@1 | through copy@1 | town",
-            "maps | copy@1 | home.city",
-            "all | copy@1 | home.city",
+            "flat@1 | through visit@1 | city",
+            "last@1 | through flat@1 | town",
+            "maps | visit@1 | place.city",
+            "post | visit@1 | place",
+            "all | last@1 | town",
         ]
     );
     assert_eq!(
-        reached(&project, "column-visit.zip")[2],
-        "last@1 | through copy@1 | the whole event"
+        reached(&project, "column-visit.zip")[2..],
+        [
+            "last@1 | through flat@1 | the whole event",
+            "post | visit@1 | place",
+            "all | last@1 | the whole event"
+        ]
     );
-    assert_eq!(reached(&project, "visit.v1")[1], "last@1 | through copy@1 | town the whole event");
+    assert_eq!(reached(&project, "visit.v1")[1], "last@1 | through flat@1 | town the whole event");
     assert_every_link_leads_somewhere(&project);
 }
 

@@ -50,9 +50,9 @@ pub fn of(query: &Query, mut identifying: Vec<ColumnRef>) -> BTreeMap<ColumnRef,
         for name in &relation.reads {
             let column = ColumnRef { relation: relation.id, column: name.clone() };
             let next = effects.range(&column..).next().map(|(next, _)| next);
-            if !next
-                .is_some_and(|it| it.relation == relation.id && below(&it.column, name).is_some())
-            {
+            let is_explained = next
+                .is_some_and(|it| it.relation == relation.id && below(&it.column, name).is_some());
+            if !is_explained {
                 effects.entry(column).or_default().events = true;
             }
         }

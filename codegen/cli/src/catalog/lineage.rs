@@ -3,7 +3,7 @@
 //! A contract is known by its place among those that the catalog shows. Each source is read once, so an answer costs
 //! only as much as it reaches.
 
-use super::effects::{self, Effect, below};
+use super::effects::{self, Effect};
 use super::links::{self, Link};
 use eventpact_model::database::{Table, TableName};
 use eventpact_model::plan::{ColumnRef, Plan, Query, RelationId};
@@ -153,7 +153,7 @@ impl<'a> Lineage<'a> {
         let mut pending = VecDeque::from_iter(impacts.keys().copied());
         while let Some(place) = pending.pop_front() {
             for reader in &self.readers[place] {
-                let effect = self.passed_on(&impacts[&place].effect, reader);
+                let effect = reader.passes_on(&impacts[&place].effect);
                 if effect.events || !effect.fields.is_empty() {
                     let impact = impacts.entry(reader.contract).or_default();
                     impact.through.insert(place);
@@ -163,25 +163,15 @@ impl<'a> Lineage<'a> {
         }
         impacts
     }
+}
 
-    /// What an effect on an input does to a contract that reads it.
-    fn passed_on(&self, input: &Effect, reader: &Reader) -> Effect {
-        let contract = self.contract(reader.contract);
-        let mut total = Effect { events: input.events && reader.drives, ..Effect::default() };
-        for (read, effect) in &reader.reads {
-            if input.events || input.fields.iter().any(|field| below(read, field).is_some()) {
-                total.add(effect);
-                continue;
-            }
-            // Of a record that is copied, only the part that changed does.
-            for rest in input.fields.iter().filter_map(|field| below(field, read)) {
-                total.events |= effect.events;
-                total.fields.extend(effect.fields.iter().map(|whole| {
-                    Some(format!("{whole}{rest}"))
-                        .filter(|part| contract.has_path(part))
-                        .unwrap_or(whole.clone())
-                }));
-            }
+impl Reader {
+    /// What an effect on the input does to the contract that reads it.
+    fn passes_on(&self, input: &Effect) -> Effect {
+        let mut total = Effect { events: input.events && self.drives, ..Effect::default() };
+        for (_, effect) in self.reads.iter().filter(|(path, _)| input.events || input.touches(path))
+        {
+            total.add(effect);
         }
         total
     }

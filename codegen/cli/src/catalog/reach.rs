@@ -81,13 +81,12 @@ impl Reach {
             });
         }
         let distinct = BTreeSet::from_iter(consumers.iter().map(|it| (&it.name, &it.team.name)));
-        let summary = match contracts.len() {
-            0 => "no contract".into(),
-            count => format!(
-                "{} and {}",
-                counted(count, "contract"),
-                counted(distinct.len(), "consumer")
-            ),
+        let summary = match (contracts.len(), distinct.len()) {
+            (0, _) => "no contract".into(),
+            (count, 0) => format!("{} and no declared consumer", counted(count, "contract")),
+            (count, who) => {
+                format!("{} and {}", counted(count, "contract"), counted(who, "consumer"))
+            }
         };
         Self { contracts, consumers, summary }
     }

@@ -55,18 +55,21 @@ pub fn text(dice: &mut Dice, name: &Name, field: &Field, pattern: Option<&Patter
     }
 }
 
-/// At least one, in a random order.
+/// At least one. The first is a random choice, and the others stand in for it.
 fn plausible(dice: &mut Dice, name: &Name, field: &Field) -> Vec<String> {
     let row = match name.spoken().as_str() {
         "name" if field.pii => TEXTS.row("person"),
         _ => TEXTS.find(name),
     };
     let mut choices = match row {
-        Some(row) => row.iter().map(|it| expanded(dice, it)).collect(),
+        Some(row) => {
+            let mut row = row.to_vec();
+            let start = dice.below(row.iter().filter(|it| !it.starts_with('~')).count());
+            row.swap(0, start);
+            row.iter().map(|it| expanded(dice, it.trim_start_matches('~'))).collect()
+        }
         None => vec![format!("{} {}", name.spoken(), dice.rng.u8(1..100)).trim_start().to_owned()],
     };
-    let start = dice.below(choices.len());
-    choices.rotate_left(start);
     for text in choices.iter_mut().filter(|_| dice.spread > 0) {
         let digits = String::from_iter((0..dice.spread.min(12)).map(|_| dice.rng.digit(10)));
         match (text.find('@'), text.ends_with(".com")) {

@@ -182,7 +182,8 @@ impl<'a> Values<'a> {
             Scalar::String => Raw::Text(texts::text(dice, &name, field, self.patterns.of(field))),
             Scalar::Uuid => {
                 // With the version and variant of a random UUID.
-                let random = (dice.rng.u128(..) & !(0xf << 76 | 3 << 62)) | 4 << 76 | 2 << 62;
+                let random =
+                    (dice.rng.u128(..) & !((0xf << 76) | (3 << 62))) | (4 << 76) | (2 << 62);
                 let bits = dice.edge(u128::MAX, 0, &[]).unwrap_or(random);
                 Raw::Text(text::uuid(&Uuid::from_u128(bits)).to_string())
             }

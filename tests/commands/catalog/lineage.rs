@@ -91,17 +91,17 @@ fn a_join_reaches_its_fields_and_a_filter_everyone() {
 }
 
 #[test]
-fn a_nested_field_is_followed_through_two_steps() {
+fn a_column_is_followed_into_records_and_through_two_steps() {
     let head = "key: generated\nstream: append_only\nformat: json";
     let visit = format!(
         "{head}\ntypes: {{Place: {{fields: {{city: {{type: string, aliases: [spot]}}, zip: string}}}}}}
-fields: {{place: Place}}
+fields: {{place: Place, city: string, zip: string}}
 source: {{table: visit, select: {{place: {{select: {{city: visit.city, zip: visit.zip}}}}}}}}
 consumers: {{maps: {{team: search, uses: [place.spot]}}, post: {{team: search, uses: [place]}}}}"
     );
     let flat = format!(
         "{head}\nfields: {{city: string, zip: string}}
-source: {{contract: visit, select: {{city: visit.place.city, zip: visit.place.zip}}}}"
+source: {{contract: visit}}"
     );
     let last = format!(
         "{head}\nfields: {{town: string}}\nconsumers: {{all: {{team: search}}}}
@@ -114,7 +114,7 @@ source: {{contract: flat, where: \"flat.zip <> ''\", select: {{town: flat.city}}
     assert_eq!(
         reached(&project, "column-visit.city"),
         [
-            "visit@1 | directly | place.city",
+            "visit@1 | directly | city, place.city",
             "flat@1 | through visit@1 | city",
             "last@1 | through flat@1 | town",
             "maps | visit@1 | place.city",

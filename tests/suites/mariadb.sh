@@ -43,7 +43,7 @@ provide_mariadb() {
 
 # These go the same way through the product as on MySQL, so a merge does without them.
 obstacle_mariadb() {
-  if [[ $is_default = 1 && ($1 == operations::* || $1 == rehearsal::* || $1 == *a_killed_*) ]]; then
+  if [[ $is_default = 1 && ($1 == operations::* || $1 == rollout::* || $1 == rehearsal::* || $1 == *a_killed_*) ]]; then
     echo 'left to MySQL; tests/run mariadb runs them'
   fi
 }

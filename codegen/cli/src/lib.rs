@@ -23,6 +23,9 @@ mod output;
 mod publish;
 mod registry;
 mod report;
+// Only the comparison in a database reads all of it.
+#[cfg_attr(not(feature = "db"), allow(dead_code))]
+mod rollout;
 mod scratch;
 mod secrets;
 mod tables;
@@ -84,6 +87,8 @@ enum Command {
     Compat(compat::Arguments),
     /// Show a contract's lineage, cost and advice, or a rule's page
     Explain(explain::Arguments),
+    /// Show where a move to a contract's next version stands, and the next step
+    Rollout(rollout::Arguments),
     /// Show the tables that the DDL leaves
     Tables(tables::Arguments),
     /// Turn one JSON event on standard input into its bytes
@@ -114,6 +119,7 @@ pub fn main() -> ExitCode {
         Command::Publish(arguments) => publish::run(arguments, &invocation),
         Command::Compat(arguments) => compat::run(arguments),
         Command::Explain(arguments) => explain::run(arguments, &invocation),
+        Command::Rollout(arguments) => rollout::run(arguments, &invocation),
         Command::Init(arguments) => adopt::init::run(arguments, &invocation),
         Command::Import(arguments) => adopt::import::run(arguments, &invocation),
         Command::Docs(arguments) => catalog::run(arguments, &invocation),

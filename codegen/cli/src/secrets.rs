@@ -11,3 +11,9 @@ pub fn exit_without_secrets<T>(error: clap::Error) -> T {
     );
     std::process::exit(2)
 }
+
+/// Keeps a URL from being taken, and then quoted, as a contract's name.
+pub fn contract_name(text: &str) -> anyhow::Result<String> {
+    anyhow::ensure!(!text.contains([':', '=']), "a contract is `name` or `name@version`");
+    Ok(text.into())
+}

@@ -9,14 +9,17 @@ use eventpact_model::schema::Stream;
 use eventpact_outbox::operations::{Installed, OLD_LAYOUT, Quarantine, Quarantined, Sweep};
 
 /// What to do, if a contract's keys wait for a registry id. An application's own events need not pass through the outbox.
-pub fn waiting(Installed { contract, capture, unbound, .. }: &Installed) -> Option<String> {
-    let flags: String =
-        unbound.iter().map(|name| format!(" --{} N", name.replace('_', "-"))).collect();
-    (capture.is_some() && !flags.is_empty()).then(|| {
-        format!(
-            "{contract} waits for a registry id, and its keys queue until then: eventpact db bind {contract}{flags}"
-        )
+pub fn waiting(installed: &Installed) -> Option<String> {
+    let Installed { contract, capture, unbound, .. } = installed;
+    (capture.is_some() && !unbound.is_empty()).then(|| {
+        let command = bind_command(installed);
+        format!("{contract} waits for a registry id, and its keys queue until then: {command}")
     })
+}
+
+pub fn bind_command(Installed { contract, unbound, .. }: &Installed) -> String {
+    let flags = unbound.iter().map(|name| format!(" --{} N", name.replace('_', "-")));
+    format!("eventpact db bind {contract}{}", String::from_iter(flags))
 }
 
 pub fn owed(Sweep { contract, cause, held, started, rows, .. }: &Sweep) -> String {

@@ -11,6 +11,7 @@ mod output;
 mod prune;
 #[cfg(feature = "relay")]
 pub mod relay;
+mod rollout;
 mod session;
 mod snapshot;
 mod statistics;
@@ -21,11 +22,12 @@ mod verify;
 
 #[cfg(feature = "publish")]
 pub use bind::bind_all;
+pub use rollout::inspect;
 pub use statistics::measure;
 
 use crate::invocation::{Invocation, Needs, Outcome};
 use crate::output::Format;
-use anyhow::ensure;
+use crate::secrets::contract_name;
 use eventpact_outbox::connect;
 use eventpact_sql::outbox::statements::uninstall_needs_tables;
 use session::with_session;
@@ -84,12 +86,6 @@ struct Keys {
     /// Print keys that are marked `pii`
     #[arg(long)]
     show_pii: bool,
-}
-
-/// Keeps a URL from being taken, and then quoted, as a contract's name.
-fn contract_name(text: &str) -> anyhow::Result<String> {
-    ensure!(!text.contains([':', '=']), "a contract is `name` or `name@version`");
-    Ok(text.into())
 }
 
 /// A command that may connect calls this before any output, since it can start the program again.

@@ -4,6 +4,7 @@ pub use super::Arguments;
 
 use super::needs;
 use crate::invocation::{Invocation, Outcome};
+use crate::rollout::{Inspection, Move};
 use eventpact_check::design::estimate::Statistics;
 use eventpact_model::resolve::Entry;
 use eventpact_project::Project;
@@ -26,6 +27,10 @@ pub fn measure(
     _: Option<Duration>,
     _: &mut Statistics,
 ) -> Outcome<Option<f64>> {
+    needs("--database", "db")
+}
+
+pub fn inspect(_: &Move, _: &str) -> Outcome<Inspection> {
     needs("--database", "db")
 }
 

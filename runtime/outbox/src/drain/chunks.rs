@@ -12,6 +12,9 @@ use std::collections::{HashMap, HashSet};
 /// With a longer queue, any difference counts as pending.
 const MARKS_FOLLOWED: u32 = 10_000;
 
+/// The position that passes over the published keys.
+pub(super) const FIRST_ROW: &str = "t:";
+
 /// One chunk of a backfill. Call again with `resume` until that is `None`.
 #[derive(Debug, Default)]
 pub struct Backfilled {
@@ -113,7 +116,7 @@ async fn published(
     let keys = session.texts(sql).await?;
     let last = keys.get(batch as usize - 1);
     let resume =
-        last.map_or("t:".into(), |last| format!("s:{}", hex::encode(contract.key_hash(last))));
+        last.map_or(FIRST_ROW.into(), |last| format!("s:{}", hex::encode(contract.key_hash(last))));
     Ok(Chunk {
         targets: routes::of_keys(session, contract, keys).await?,
         rows: 0,
@@ -123,14 +126,17 @@ async fn published(
 
 async fn snapshot(database: &Database, name: &str) -> Result<(Session, Contract)> {
     let mut session = Session::begin(database, Access::Snapshot).await?;
-    Installation::read(&mut session)
-        .await?
-        .ok_or_else(|| installed::absent(&session))?
-        .current()?;
-    let contract = Contract::read(&mut session, name).await?;
-    match catalog::stuck(&mut session, &contract).await? {
+    let contract = readable(&mut session, name).await?;
+    Ok((session, contract))
+}
+
+/// Fails unless the tables still fit the contract.
+pub(super) async fn readable(session: &mut Session, name: &str) -> Result<Contract> {
+    Installation::read(session).await?.ok_or_else(|| installed::absent(session))?.current()?;
+    let contract = Contract::read(session, name).await?;
+    match catalog::stuck(session, &contract).await? {
         Some(stuck) => Err(Error::refused(stuck.problem(name))),
-        None => Ok((session, contract)),
+        None => Ok(contract),
     }
 }
 

@@ -74,9 +74,16 @@ impl Error {
         self.has_state(&["55EP0"])
     }
 
+    /// One of the errors that a row's values can cause on PostgreSQL.
+    #[cfg(feature = "operations")]
+    pub(crate) fn is_violation(&self) -> bool {
+        self.has_state(&["0A", "21", "22", "54"])
+    }
+
+    /// Each is an SQLSTATE, or a class of them.
     fn has_state(&self, states: &[&str]) -> bool {
         let Cause::Database(sqlx::Error::Database(error)) = &self.0 else { return false };
-        error.code().is_some_and(|code| states.contains(&&*code))
+        error.code().is_some_and(|code| states.iter().any(|state| code.starts_with(state)))
     }
 
     fn mysql_number(&self) -> Option<u16> {

@@ -4,6 +4,7 @@
 
 pub mod catalog;
 pub mod chunks;
+pub mod current;
 mod epochs;
 pub mod erase;
 mod error;

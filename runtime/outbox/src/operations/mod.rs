@@ -20,6 +20,7 @@ mod verify;
 
 pub use crate::drain::Drained;
 pub use crate::drain::chunks::{Backfilled, Drift, Verified};
+pub use crate::drain::current::{Current, EachCurrent};
 pub use crate::drain::erase::{Erased, Erasure};
 pub use backfill::Backfill;
 pub use fault::Fault;
@@ -39,6 +40,9 @@ pub type Result<T = ()> = std::result::Result<T, Fault>;
 
 /// How long a job keeps trying a chunk after a deadlock or a lost connection.
 const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Between two looks at how far events are delivered.
+const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// The default for [`Operations::use_workers`].
 pub const WORKERS: u32 = 2;
@@ -136,6 +140,9 @@ pub trait Operations: Send + Sync {
     /// Compares the last event of each key with the tables, as of one moment.
     async fn verify(&self, contract: &str, after: Option<&str>, batch: u32) -> Result<Verified>;
 
+    /// Builds the event that each row of these changelogs would give now, all as of one moment, and writes none.
+    async fn current(&self, contracts: &[&str], each: EachCurrent<'_>) -> Result;
+
     /// Removes the claim-check bodies and the `pii` keys of deleted rows.
     async fn erase(
         &self,
@@ -154,6 +161,10 @@ pub trait Operations: Send + Sync {
     /// The database's logical replication slots. `own` names the project's, and `fault` is a query for why that may
     /// not carry every event that is in the outbox: words that follow its name, or null.
     async fn slots(&self, own: &str, fault: &str) -> Result<Vec<Slot>>;
+
+    /// Waits until the events that a contract has now are delivered: until the project's `slot` has confirmed them, or
+    /// on an engine with no slots, until the relay has deleted them.
+    async fn await_delivery(&self, contract: &str, slot: Option<&Slot>) -> Result;
 
     /// Why nothing shows which events were delivered, where the project has no slot.
     fn why_delivery_is_unknown(&self) -> &'static str;

@@ -4,6 +4,8 @@ mod indexes;
 mod text;
 mod views;
 
+pub use text::{delivery_problems, outdated};
+
 use super::losses::{self, Threatened};
 use super::session::Session;
 use crate::invocation::{Failure, Outcome};
@@ -140,7 +142,7 @@ fn compare(
     contracts.into_iter().chain(installed.into_iter().map(removed)).collect()
 }
 
-fn stamp(project: &Project, session: &Session<'_>, entry: &Entry) -> Stamp {
+pub fn stamp(project: &Project, session: &Session<'_>, entry: &Entry) -> Stamp {
     eventpact_sql::outbox::stamp(
         &project.model,
         entry,
@@ -149,7 +151,7 @@ fn stamp(project: &Project, session: &Session<'_>, entry: &Entry) -> Stamp {
     )
 }
 
-fn changes(installed: Option<&Stamp>, now: &Stamp) -> Vec<&'static str> {
+pub fn changes(installed: Option<&Stamp>, now: &Stamp) -> Vec<&'static str> {
     let Some(was) = installed else { return vec!["contract"] };
     let parts = [
         ("contract", was.contract != now.contract),

@@ -3,7 +3,7 @@
 use super::{ContractStatus, State, Status};
 use crate::db::installed::{describe, owed, waiting};
 use crate::db::output::{counted, printable};
-use eventpact_outbox::operations::OLD_LAYOUT;
+use eventpact_outbox::operations::{OLD_LAYOUT, Relay, Slot};
 use indicatif::HumanBytes;
 use std::time::Duration;
 
@@ -86,7 +86,8 @@ pub fn problems(status: &Status) -> Vec<String> {
     }
     problems.extend(status.old_layout.then(|| OLD_LAYOUT.into()));
     problems.extend(status.rivals.iter().cloned());
-    problems.extend(delivery_problems(status));
+    let slot = status.slots.iter().find(|slot| slot.own);
+    problems.extend(delivery_problems(slot, status.relay.as_ref()));
     problems.extend(status.missing_indexes.iter().map(|index| {
         format!(
             "{} ({}) has no index, so joins of {} scan the table; create one",
@@ -98,9 +99,8 @@ pub fn problems(status: &Status) -> Vec<String> {
     problems.iter().map(|problem| printable(problem)).collect()
 }
 
-/// Why events may not be reaching Kafka.
-fn delivery_problems(status: &Status) -> Vec<String> {
-    let (slot, relay) = (status.slots.iter().find(|slot| slot.own), status.relay.as_ref());
+/// Why events may not be reaching Kafka. The slot is the project's own.
+pub fn delivery_problems(slot: Option<&Slot>, relay: Option<&Relay>) -> Vec<String> {
     let mut problems = Vec::new();
     if let Some(relay) = relay.filter(|relay| relay.running) {
         problems
@@ -132,15 +132,18 @@ fn delivery_problems(status: &Status) -> Vec<String> {
     problems
 }
 
+/// Words that follow a contract's name.
+pub fn outdated(changed: &[&str]) -> String {
+    let parts = changed.join(" and ").replace("readers", "set of readers");
+    format!("is installed with another {parts}")
+}
+
 /// While an obstacle has it `blocked`, asking for a drain would name a step that does nothing.
 fn contract_problems(contract: &ContractStatus, blocked: bool) -> Vec<String> {
     let name = &contract.installed.contract;
     let difference = match contract.state {
         State::Current => None,
-        State::Outdated => Some(format!(
-            "is installed with another {}",
-            contract.changed.join(" and ").replace("readers", "set of readers")
-        )),
+        State::Outdated => Some(outdated(&contract.changed)),
         State::NotInstalled => Some("is not installed".into()),
         State::Removed => Some("is installed, but the project does not publish it".into()),
     };

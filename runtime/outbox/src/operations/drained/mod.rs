@@ -5,15 +5,15 @@ mod script;
 
 use super::status::any_index_serves;
 use super::{
-    Backfilled, Drained, Erased, Erasure, Fault, Installed, Obstacle, Operations, Owner, Result,
-    Server, Slot, Statistics, Sweep, Table, Verified,
+    Backfilled, Drained, EachCurrent, Erased, Erasure, Fault, Installed, LOOK_EVERY, Obstacle,
+    Operations, Owner, Result, Server, Slot, Statistics, Sweep, Table, Verified,
 };
 use crate::database::{Access, Database, Parameter, Row};
 use crate::drain::catalog::{self, Lookout};
 use crate::drain::installed::{self, Installation};
 use crate::drain::session::Session;
 use crate::drain::sweeps::{self, Phase, Stored, Sweeper};
-use crate::drain::{self, chunks, erase, loans};
+use crate::drain::{self, chunks, current, erase, loans};
 use async_trait::async_trait;
 use eventpact_wire::stored::Engine;
 use obstacles::Obstacles;
@@ -173,6 +173,10 @@ impl Operations for DrainedEngine {
         Ok(chunks::verify(&self.database, contract, after, batch).await?)
     }
 
+    async fn current(&self, contracts: &[&str], each: EachCurrent<'_>) -> Result {
+        Ok(current::walk(&self.database, contracts, each).await?)
+    }
+
     async fn erase(
         &self,
         contract: &str,
@@ -194,6 +198,17 @@ impl Operations for DrainedEngine {
 
     async fn slots(&self, _: &str, _: &str) -> Result<Vec<Slot>> {
         Ok(Vec::new())
+    }
+
+    async fn await_delivery(&self, contract: &str, _: Option<&Slot>) -> Result {
+        let sql = "SELECT coalesce(max(o.position), 0) FROM @schema@.outbox o";
+        let last: i64 = self.database.row(sql, &[]).await?[0].required()?;
+        let sql =
+            "SELECT 1 FROM @schema@.outbox o WHERE o.contract = $1 AND o.position <= $2 LIMIT 1";
+        while !self.database.query(sql, &[contract.into(), last.into()]).await?.is_empty() {
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+        Ok(())
     }
 
     fn why_delivery_is_unknown(&self) -> &'static str {

@@ -1,12 +1,13 @@
 //! The operations on PostgreSQL, where the installed routines do the work.
 
+mod current;
 mod logged;
 mod workers;
 
 use super::status::any_index_serves;
 use super::{
-    Backfilled, Drift, Erased, Erasure, Installed, Obstacle, Operations, Owner, Result, Server,
-    Slot, Statistics, Sweep, Table, Verified,
+    Backfilled, Drift, EachCurrent, Erased, Erasure, Installed, LOOK_EVERY, Obstacle, Operations,
+    Owner, Result, Server, Slot, Statistics, Sweep, Table, Verified,
 };
 use crate::database::{Access, Database, Row, Statement};
 use crate::drain::catalog::Lookout;
@@ -193,6 +194,10 @@ impl Operations for Postgres {
         Ok(chunk)
     }
 
+    async fn current(&self, contracts: &[&str], each: EachCurrent<'_>) -> Result {
+        Ok(current::walk(&self.0, contracts, each).await?)
+    }
+
     async fn erase(
         &self,
         contract: &str,
@@ -244,6 +249,17 @@ impl Operations for Postgres {
         };
         let sql = include_str!("slots.sql").replace("@fault@", fault);
         Ok(self.0.query(&sql, &[own.into()]).await?.iter().map(slot).collect())
+    }
+
+    async fn await_delivery(&self, _: &str, slot: Option<&Slot>) -> Result {
+        let sql = "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END::text";
+        let end = self.0.row(sql, &[]).await?[0].string();
+        let sql = "SELECT FROM pg_replication_slots WHERE slot_name = $1 AND confirmed_flush_lsn >= $2::pg_lsn";
+        let parameters = [slot.map(|slot| &*slot.name).into(), end.as_str().into()];
+        while self.0.query(sql, &parameters).await?.is_empty() {
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+        Ok(())
     }
 
     fn why_delivery_is_unknown(&self) -> &'static str {

@@ -1,0 +1,51 @@
+//! Whether a version's events have reached Kafka, as far as the database knows.
+
+use crate::db::output::printable;
+use crate::db::session::Session;
+use crate::db::status::delivery_problems;
+use crate::invocation::Outcome;
+use crate::rollout::{Inspection, Name, Step};
+use eventpact_sql::debezium;
+use std::time::Duration;
+use tokio::time::timeout;
+
+/// Kafka Connect confirms what it has sent once a minute, by default.
+const PATIENCE: Duration = Duration::from_secs(90);
+const SILENCE: Duration = Duration::from_secs(5);
+
+pub async fn check(name: &str, session: &Session<'_>, found: &mut Inspection) -> Outcome {
+    let (outbox, slots) = (session.outbox, session.slots().await?);
+    let (slot, relay) = (slots.iter().find(|slot| slot.own), outbox.relay().await?);
+    let needs_slot = debezium::slots(&session.model.settings).is_some() && slots.is_empty();
+    let problem = delivery_problems(slot, relay.as_ref()).into_iter().next();
+    if let Some(problem) = problem.or(needs_slot.then(|| outbox.why_delivery_is_unknown().into())) {
+        let step = Step::new("deliver", format!("get the relay or the connector to send {name}"));
+        found.problem(Name::Delivered, printable(&problem), step);
+        return Ok(());
+    } else if slot.is_none() && relay.is_none() {
+        let summary = "no relay runs here, and the database cannot know what a connector or a forwarder has sent";
+        found.unknown(Name::Delivered, summary);
+        return Ok(());
+    } else if found.remedy().is_some() {
+        return Ok(());
+    }
+
+    let mut delivery = outbox.await_delivery(name, slot);
+    let mut outcome = timeout(SILENCE, &mut delivery).await;
+    if outcome.is_err() {
+        anstream::eprintln!("waiting for the events of {name} to be confirmed");
+        outcome = timeout(PATIENCE - SILENCE, delivery).await;
+    }
+    match outcome.ok().transpose()? {
+        Some(()) => found.ok(
+            Name::Delivered,
+            format!("the outbox's events of {name} are confirmed; the topic itself was not read"),
+        ),
+        None => found.problem(
+            Name::Delivered,
+            format!("events of {name} are not confirmed after {} seconds", PATIENCE.as_secs()),
+            Step::new("deliver", "let the relay or the connector catch up"),
+        ),
+    }
+    Ok(())
+}

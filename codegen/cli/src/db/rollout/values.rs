@@ -1,0 +1,97 @@
+//! Reads one version's event, and gives its shared fields in the form in which they equal the other version's.
+
+use crate::rollout::fields::{Fields, Form};
+use anyhow::{Context, Result};
+use eventpact_model::format::{Wire, descriptor};
+use eventpact_model::schema::{Contract, Envelope};
+use eventpact_outbox::operations::Current;
+use eventpact_wire::dynamic::{Codec, Part};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use std::collections::HashMap;
+
+pub struct Reader<'a> {
+    fields: &'a Fields<'a>,
+    /// 0 for the old version, and 1 for the new.
+    side: usize,
+    has_envelope: bool,
+    wire: Wire,
+    codec: Codec,
+}
+
+/// An event's claim-check bodies, by their hashes.
+type Bodies<'a> = HashMap<String, &'a [u8]>;
+
+impl<'a> Reader<'a> {
+    pub fn new(fields: &'a Fields<'a>, side: usize, contract: &Contract) -> Result<Self> {
+        let (wire, has_envelope) = (Wire::new(contract), contract.envelope != Envelope::None);
+        let codec = Codec::new(&descriptor(contract, &wire))?;
+        Ok(Self { fields, side, has_envelope, wire, codec })
+    }
+
+    /// The event's state, and a value for each shared field.
+    pub fn shared(&self, event: &Current) -> Result<(Value, Vec<Value>)> {
+        let mut state = self.decode(Part::Value, &event.payload)?;
+        if self.has_envelope {
+            state = state["after"].take();
+        }
+        let bodies = event.bodies.iter().map(|body| (hex::encode(Sha256::digest(body)), &**body));
+        let values = self.members(0, &state, &bodies.collect())?;
+        Ok((state, values))
+    }
+
+    fn decode(&self, part: Part, message: &[u8]) -> Result<Value> {
+        Ok(self.codec.decode(part, self.codec.unframe(part, message)?.1)?)
+    }
+
+    /// A union has a null for each branch that is not taken.
+    fn members(&self, record: usize, value: &Value, bodies: &Bodies) -> Result<Vec<Value>> {
+        let record = &self.fields.records[record];
+        let mut values = Vec::new();
+        for pair in &record.pairs {
+            let member = pair.members[self.side];
+            let value = &value[member.name];
+            values.push(if member.claim_check && !value.is_null() {
+                let body = self.body(record.names[self.side], member.name, value, bodies)?;
+                self.common(&pair.form, &body["value"], bodies)?
+            } else {
+                self.common(&pair.form, value, bodies)?
+            });
+        }
+        Ok(values)
+    }
+
+    fn body(&self, holder: &str, field: &str, check: &Value, bodies: &Bodies) -> Result<Value> {
+        let body = self.wire.bodies.iter().find(|it| it.holder == holder && it.field == field);
+        let bytes = check["sha256"].as_str().and_then(|hash| bodies.get(hash));
+        let (body, bytes) = body.zip(bytes).with_context(|| format!("`{field}` has no body"))?;
+        self.decode(Part::Body(&body.record), bytes)
+    }
+
+    fn common(&self, form: &Form, value: &Value, bodies: &Bodies) -> Result<Value> {
+        let text = || value.as_str().map_or_else(|| value.to_string(), String::from);
+        let float = || text().parse::<f64>();
+        Ok(match (form, value) {
+            (Form::Items(form), Value::Array(items)) => {
+                items.iter().map(|item| self.common(form, item, bodies)).collect::<Result<_>>()?
+            }
+            (Form::Items(form), Value::Object(map)) => {
+                let entry = |(key, item)| Ok((key, self.common(form, item, bodies)?));
+                map.iter().map(entry).collect::<Result<_>>()?
+            }
+            (_, Value::Null) | (Form::Same | Form::Items(_), _) => value.clone(),
+            (Form::Members(record), _) => self.members(*record, value, bodies)?.into(),
+            (Form::Text, _) => text().into(),
+            (Form::Number, _) => trimmed(&text(), usize::MAX),
+            (Form::Milliseconds, _) => trimmed(text().trim_end_matches('Z'), 3),
+            (Form::Float32, _) => (float()? as f32).to_string().into(),
+            (Form::Float64, _) => float()?.to_string().into(),
+        })
+    }
+}
+
+/// With at most so many `digits` after the point, and no zeros at their end.
+fn trimmed(text: &str, digits: usize) -> Value {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    format!("{whole}.{}", fraction.get(..digits).unwrap_or(fraction).trim_end_matches('0')).into()
+}

@@ -1,0 +1,178 @@
+//! `eventpact rollout`: where a move from one version of a contract to the next stands. It changes nothing.
+//!
+//! The files say what should be. `db::inspect` says what a database has, and what it did not check is never called fine.
+
+mod checks;
+pub mod fields;
+mod next;
+mod readers;
+mod text;
+mod versions;
+
+pub use checks::{Comparison, Difference, Inspection, Keys, Name, Step};
+pub use versions::{Version, Writer};
+
+use crate::db;
+use crate::invocation::{Failure, Invocation, Needs, Outcome};
+use crate::output::Format;
+use anyhow::anyhow;
+use eventpact_model::diagnostic::quoted;
+use eventpact_model::schema::{Status, Stream, Word};
+use eventpact_project::Project;
+use fields::Fields;
+use readers::Reader;
+use serde::Serialize;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// `name`, or `name@version` for the move from that version, or to it if it is the newest
+    #[arg(value_parser = crate::secrets::contract_name)]
+    contract: String,
+    /// Check the new version in this database, and compare it with the old one
+    #[arg(long, value_name = "URL")]
+    database: Option<String>,
+    /// A shared field that is meant to differ
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// The versions are meant to have different sets of keys
+    #[arg(long)]
+    ignore_keys: bool,
+    /// Exit 1 unless every check is ok, so that readers can move
+    #[arg(long)]
+    check: bool,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+}
+
+/// Two versions of a contract.
+pub struct Move<'a> {
+    pub project: &'a Project,
+    pub old: Version<'a>,
+    pub new: Version<'a>,
+    pub fields: Fields<'a>,
+    pub ignored: &'a [String],
+    pub ignores_keys: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    from: Version<'a>,
+    /// `None` if no move has begun.
+    to: Option<Version<'a>>,
+    /// The contract's other versions that are not retired.
+    others: Vec<Version<'a>>,
+    fields: Option<&'a Fields<'a>>,
+    #[serde(flatten)]
+    inspection: Inspection,
+    /// Of `from`.
+    readers: Vec<Reader>,
+    ready: bool,
+    next: Step,
+}
+
+pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
+    let url = arguments.database.as_deref();
+    db::prepare(url)?;
+    let project = &invocation.load(Needs::Everything)?;
+    let (old, new, others) = versions::choose(project, &arguments.contract)?;
+    let change = new.map(|new| Move {
+        project,
+        old,
+        new,
+        fields: Fields::new([old.contract, new.contract]),
+        ignored: &arguments.ignore,
+        ignores_keys: arguments.ignore_keys,
+    });
+    let readers = readers::of(project, old, new);
+    let (inspection, next) = match &change {
+        Some(change) => {
+            change.refuse_unknown_fields()?;
+            let inspection = change.inspect(url)?;
+            let next = next::step(change, &inspection, &readers);
+            (inspection, next)
+        }
+        None => (Inspection::default(), next::without_a_move(old)),
+    };
+    let (fields, ready) = (change.as_ref().map(|it| &it.fields), inspection.is_ready());
+    let report = Report { from: old, to: new, others, fields, inspection, readers, ready, next };
+    arguments.format.print(text::report(&report), serde_json::to_value(&report)?)?;
+    if arguments.check && !ready { Err(Failure::Findings) } else { Ok(()) }
+}
+
+impl Move<'_> {
+    fn refuse_unknown_fields(&self) -> Outcome {
+        let shared = self.fields.shared.iter().chain(&self.fields.incomparable);
+        let known = Vec::from_iter(shared.map(|field| &field.name));
+        let Some(name) = self.ignored.iter().find(|name| !known.contains(name)) else {
+            return Ok(());
+        };
+        let (old, new, known) = (self.old, self.new, quoted(known));
+        Err(anyhow!("`{name}` is not a field that {old} and {new} share; those are {known}").into())
+    }
+
+    fn inspect(&self, url: Option<&str>) -> Outcome<Inspection> {
+        let new = self.new;
+        let unpublished = match new.writer {
+            Writer::Elsewhere => Some("another project publishes it".to_owned()),
+            _ if new.is(Status::Draft) => Some(format!("{new} is a draft")),
+            _ => None,
+        };
+        let mut found = match url.filter(|_| unpublished.is_none()) {
+            Some(url) => db::inspect(self, url)?,
+            None => Inspection::default(),
+        };
+        if unpublished.is_none() {
+            match [self.old, new].into_iter().find(|version| !version.is_locked) {
+                Some(version) => {
+                    let step = Step::run("lock", "record the revision", "eventpact lock");
+                    found.problem(Name::Locked, format!("{version} differs from its lock"), step);
+                }
+                None => found.ok(Name::Locked, "both versions equal their locks"),
+            }
+        }
+        let rest = match url {
+            Some(_) => "an earlier step comes first",
+            None => "no database was given",
+        };
+        let compares = !self.old.is(Status::Retired);
+        let names = Name::ALL.iter().copied().filter(|name| compares || *name != Name::Fields);
+        found.complete(names, |name| {
+            unpublished.clone().or_else(|| self.why_unknown(name)).unwrap_or_else(|| rest.into())
+        });
+        Ok(found)
+    }
+
+    /// Why no database can answer.
+    pub fn why_unknown(&self, name: Name) -> Option<String> {
+        let (old, new) = (self.old, self.new);
+        match (name, new.writer) {
+            (Name::Fields, _) => {
+                let reason = |version: Version| match version.writer {
+                    Writer::Tables if version.contract.stream == Stream::Changelog => None,
+                    Writer::Tables => Some(format!(
+                        "{version} is append-only, so the tables do not show what its events held"
+                    )),
+                    writer => Some(format!("{version} is {writer}, so compare the topics")),
+                };
+                reason(new).or_else(|| reason(old)).or_else(|| {
+                    self.fields.pairing().is_none().then(|| {
+                        "neither version has the other's key fields, so their events cannot be paired; \
+                         give a renamed one `aliases`"
+                            .into()
+                    })
+                })
+            }
+            (Name::Filled, Writer::Application) => Some(format!(
+                "the application must write the events of {new}, beside those of {old}"
+            )),
+            (Name::Filled, Writer::Joiner) => {
+                Some(format!("the job that `generate` writes for {new} must run and catch up"))
+            }
+            (_, Writer::Joiner) | (Name::Valid, Writer::Application) => {
+                Some(format!("{new} is {}", new.writer))
+            }
+            _ => None,
+        }
+    }
+}

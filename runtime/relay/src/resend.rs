@@ -1,6 +1,6 @@
 //! Sending every key again, for topics that may lack events which the outbox no longer has.
 
-use crate::kafka::{Producer, create_topics};
+use crate::kafka::{Producer, create_topics, missing_topics};
 use crate::turn::Turn;
 use crate::{Destination, Source};
 use eventpact_outbox::database::Database;
@@ -41,12 +41,14 @@ pub async fn missed(database: &Database) -> Result<Vec<String>> {
 }
 
 /// Before anything is sent. The outbox forgets what it has delivered, so after a trial with another prefix or cluster,
-/// or when a topic had to be made again, the topics lack keys.
+/// or when a topic has to be made again, the topics lack keys. A resend is recorded before its topic is created, since
+/// nothing shows the loss afterwards.
 pub async fn prepare_topics(turn: &Turn<'_>, destination: &Destination) -> Result {
     let cluster = Producer::new(destination, None)?.cluster_id().await?;
     let (database, now) = (turn.database, format!("{cluster} {}", destination.topic_prefix));
     let before = database.row("SELECT r.sends_to FROM @schema@.relay r", &[]).await?[0].text();
-    let created = create_topics(destination, turn.monitor).await?;
+    let missing = missing_topics(destination, turn.monitor).await?;
+    let lacks_topic = |contract: &str| missing.iter().any(|topic| topic.contract == contract);
     let (source, outbox) = (turn.source, turn.outbox);
     match &before {
         Some(before) if *before != now => {
@@ -54,23 +56,24 @@ pub async fn prepare_topics(turn: &Turn<'_>, destination: &Destination) -> Resul
                 .await?;
         }
         Some(_) => {
-            let is_new = |it: &str| source.is_changelog(it) && created.contains(&it);
+            let is_new = |it: &str| source.is_changelog(it) && lacks_topic(it);
             resend(source, outbox, "the loss of its topic", is_new).await?;
-            return Ok(());
         }
         // On PostgreSQL the slot tells whether Debezium has delivered them.
-        None if source.slots.is_some() && created.is_empty() => {}
+        None if source.slots.is_some() && missing.is_empty() => {}
         None => {
             let missed = missed(database).await?;
             let is_due = |it: &str| {
-                let is_new = source.slots.is_none() || created.contains(&it);
+                let is_new = source.slots.is_none() || lacks_topic(it);
                 is_new && source.is_changelog(it) && missed.iter().any(|name| name == it)
             };
             resend(source, outbox, "the relay's first start", is_due).await?;
         }
     }
-    database
-        .execute("UPDATE @schema@.relay SET sends_to = $1 WHERE id = 1", &[now.as_str().into()])
-        .await?;
+    create_topics(missing, destination, turn.monitor).await?;
+    if before.as_ref() != Some(&now) {
+        let sql = "UPDATE @schema@.relay SET sends_to = $1 WHERE id = 1";
+        database.execute(sql, &[now.as_str().into()]).await?;
+    }
     Ok(())
 }

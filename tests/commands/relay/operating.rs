@@ -5,6 +5,7 @@ mod on_kafka {
     use crate::relay::rig::Rig;
     use crate::relay::workload::Load;
     use crate::stress::store::Database;
+    use eventpact_tests::Outcome;
     use eventpact_tests::servers::{FakeRegistry, Fault, Flavour, Kafka};
 
     #[test]
@@ -66,6 +67,27 @@ mod on_kafka {
                 });
             }
         }
+    }
+
+    #[test]
+    #[ignore = "needs Kafka: tests/run kafka"]
+    fn a_relay_that_fails_while_it_replaces_a_lost_topic_forgets_no_key() {
+        let rig = Rig::new(Database::sqlite(), "queue", "keep", Kafka::address());
+        let relay = rig.relay();
+        rig.settle();
+        rig.until("SELECT count(*) FROM eventpact.outbox", "0");
+        relay.stop();
+        rig.topics.borrow().delete("item");
+
+        rig.sql("CREATE TRIGGER fault BEFORE INSERT ON eventpact.backfills BEGIN SELECT RAISE(ABORT, 'no room'); END");
+        Outcome::of(&mut rig.relay_command("--create-topics"), b"").exits(2).says("no room");
+        rig.sql("DROP TRIGGER fault");
+
+        let mut relay = rig.relay();
+        relay.health_is(200, "");
+        assert!(relay.log().contains("the loss of its topic"));
+        let mut judge = rig.judge();
+        crate::relay::eventually(|| Some(judge.behind()).filter(Vec::is_empty).ok_or("behind"));
     }
 
     /// Its producer wakes with it, and may put old messages behind the other relay's.

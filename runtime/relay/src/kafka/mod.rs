@@ -7,4 +7,4 @@ mod topics;
 pub(crate) use producer::{Failure, Producer, Receipt};
 pub use settings::Settings;
 pub use topics::Topic;
-pub(crate) use topics::create_topics;
+pub(crate) use topics::{create_topics, missing_topics};

@@ -16,7 +16,7 @@ const DEFAULT: i32 = -1;
 pub struct Topic {
     /// With the deployment's prefix.
     name: String,
-    contract: String,
+    pub(crate) contract: String,
     partitions: Option<u32>,
     settings: Vec<(String, String)>,
     /// It is asked for once, so that no topic is made again while the relay runs.
@@ -34,45 +34,63 @@ impl Topic {
     }
 }
 
-/// A topic that the broker will not create is left to be refused, so that it holds up no other. Returns the
-/// contracts of those that it has created.
-pub async fn create_topics<'a>(
+/// The topics that the broker lacks and would create. This creates none.
+pub async fn missing_topics<'a>(
     destination: &'a Destination,
     monitor: &Monitor,
-) -> Result<Vec<&'a str>> {
-    let missing = destination.topics.iter().filter(|topic| !topic.exists.load(Ordering::Relaxed));
-    let missing = Vec::from_iter(missing);
-    if missing.is_empty() {
-        return Ok(Vec::new());
+) -> Result<Vec<&'a Topic>> {
+    let unseen = destination.topics.iter().filter(|topic| !topic.exists.load(Ordering::Relaxed));
+    ask_for(unseen.collect(), true, destination, monitor).await
+}
+
+pub async fn create_topics(
+    missing: Vec<&Topic>,
+    destination: &Destination,
+    monitor: &Monitor,
+) -> Result {
+    for topic in ask_for(missing, false, destination, monitor).await? {
+        tracing::info!(topic = topic.name, "created a topic");
+        topic.exists.store(true, Ordering::Relaxed);
+    }
+    Ok(())
+}
+
+/// Returns those that the broker creates, or on a `dry_run` would. One that it will not create is left to be refused,
+/// so that it holds up no other.
+async fn ask_for<'a>(
+    topics: Vec<&'a Topic>,
+    dry_run: bool,
+    destination: &Destination,
+    monitor: &Monitor,
+) -> Result<Vec<&'a Topic>> {
+    if topics.is_empty() {
+        return Ok(topics);
     }
     let admin: AdminClient<Listener> =
         destination.kafka.0.create_with_context(Listener::default()).map_err(refusal)?;
-    let requests = Vec::from_iter(missing.iter().map(|topic| {
+    let requests = Vec::from_iter(topics.iter().map(|topic| {
         let partitions = topic.partitions.map_or(DEFAULT, |count| count as i32);
         let new = NewTopic::new(&topic.name, partitions, TopicReplication::Fixed(DEFAULT));
         topic.settings.iter().fold(new, |new, (name, value)| new.set(name, value))
     }));
     let options = AdminOptions::new().request_timeout(Some(Duration::from_secs(10)));
-    let options = options.operation_timeout(Some(Duration::from_secs(8)));
+    let options = options.operation_timeout(Some(Duration::from_secs(8))).validate_only(dry_run);
     let results = admin
         .create_topics(&requests, &options)
         .await
         .map_err(|error| Fault::passing(format!("cannot create the topics: {error}")))?;
-    let mut created = Vec::new();
-    for (topic, result) in missing.into_iter().zip(results) {
+    let mut granted = Vec::new();
+    for (topic, result) in topics.into_iter().zip(results) {
         match result {
-            Ok(name) => {
-                tracing::info!(topic = name, "created a topic");
-                created.push(&*topic.contract);
+            Ok(_) => granted.push(topic),
+            Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {
+                topic.exists.store(true, Ordering::Relaxed);
             }
-            Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
             Err((topic, code)) => {
                 monitor.metrics.faults.inc();
                 tracing::warn!(topic, "cannot create a topic: {code}");
-                continue;
             }
         }
-        topic.exists.store(true, Ordering::Relaxed);
     }
-    Ok(created)
+    Ok(granted)
 }

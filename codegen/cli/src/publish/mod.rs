@@ -78,6 +78,27 @@ impl Options {
         let prefix = self.topic_prefix.as_ref().map_or("", TopicPrefix::as_str);
         survey::all(api, subjects::of(model, prefix, metadata)?)
     }
+
+    /// Writes nothing unless every subject passes. `each` gets a subject as soon as its writes are made.
+    fn register<'a>(
+        &self,
+        api: &Api,
+        model: &'a Model,
+        metadata: bool,
+        dry_run: bool,
+        mut each: impl FnMut(&Survey, &[apply::Write]) -> Outcome,
+    ) -> Outcome<Vec<Survey<'a>>> {
+        let mut surveys = self.survey(api, model, metadata)?;
+        show(surveys.iter().flat_map(|survey| survey.findings.clone()).collect())?;
+        for survey in &mut surveys {
+            let plan = apply::plan(survey);
+            if !dry_run {
+                apply::run(api, survey, &plan)?;
+            }
+            each(survey, &plan)?;
+        }
+        Ok(surveys)
+    }
 }
 
 /// For `check --registry`.
@@ -129,15 +150,11 @@ pub fn and_bind(
     database: &str,
 ) -> Outcome<Vec<String>> {
     require_locked(model.own().filter(|entry| entry.is_published()))?;
-    let api = options.api(url)?;
-    let mut surveys = options.survey(&api, model, true)?;
-    show(surveys.iter().flat_map(|survey| survey.findings.clone()).collect())?;
     let mut lines = Vec::new();
-    for survey in &mut surveys {
-        let plan = apply::plan(survey);
-        apply::run(&api, survey, &plan)?;
-        lines.push(apply::describe(survey, &plan, false));
-    }
+    let surveys = options.register(&options.api(url)?, model, true, false, |survey, plan| {
+        lines.push(apply::describe(survey, plan, false));
+        Ok(())
+    })?;
     db::bind_all(model, database, &Vec::from_iter(surveys.iter().map(Survey::binding)))?;
     Ok(lines)
 }
@@ -165,21 +182,16 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
         .then(|| settings.context("the project has no database to bind ids in"))
         .transpose()?;
 
-    let mut surveys = arguments.options.survey(&api, model, !arguments.no_metadata)?;
-    show(surveys.iter().flat_map(|survey| survey.findings.clone()).collect())?;
-    let mut results = Vec::new();
-    for survey in &mut surveys {
-        let plan = apply::plan(survey);
-        if !arguments.dry_run {
-            apply::run(&api, survey, &plan)?;
-        }
-        let line = apply::describe(survey, &plan, arguments.dry_run);
+    let (metadata, dry_run, mut results) = (!arguments.no_metadata, arguments.dry_run, Vec::new());
+    let surveys = arguments.options.register(&api, model, metadata, dry_run, |survey, plan| {
+        let line = apply::describe(survey, plan, dry_run);
         match arguments.format {
             Format::Human if sql.is_none() && !arguments.env => print(line)?,
             _ => anstream::eprint!("{line}"),
         }
-        results.push(apply::result(survey, &plan));
-    }
+        results.push(apply::result(survey, plan));
+        Ok(())
+    })?;
     if surveys.iter().any(|survey| survey.lacks_metadata) {
         anstream::eprintln!(
             "note: this registry takes no metadata, so it shows no `owner` and no `pii`"

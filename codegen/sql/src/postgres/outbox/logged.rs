@@ -3,18 +3,14 @@
 //! It takes texts and names no table, so no migration can break it. A changed link needs no mark and a value no bucket:
 //! the relay passes on only what has committed, and a row that is pointed elsewhere has its own entry in the log.
 
+use super::Mapped;
+use super::marks::{self, uses};
 use super::script::Script;
-use super::{Mapped, marks};
 use crate::postgres::key;
 use crate::text::hang;
 use eventpact_model::database::{Column, ColumnType, TableName};
 use eventpact_model::plan::Relation;
 use indexmap::IndexSet;
-
-fn uses<'a>(contract: &Mapped<'a>, table: &TableName) -> Vec<&'a Relation> {
-    let relations = contract.mapping.query.relations.iter();
-    relations.filter(|relation| relation.table.id() == *table).collect()
-}
 
 /// The columns whose values the routine takes, in order.
 pub fn placing<'a>(contract: &'a Mapped, table: &TableName) -> IndexSet<&'a str> {

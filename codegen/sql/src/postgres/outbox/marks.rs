@@ -20,10 +20,15 @@ pub fn routines(contract: &Mapped) -> IndexMap<TableName, String> {
     (1..).zip(tables).map(name).collect()
 }
 
+/// Each use of a table in the mapping.
+pub fn uses<'a>(contract: &Mapped<'a>, table: &TableName) -> Vec<&'a Relation> {
+    let relations = contract.mapping.query.relations.iter();
+    relations.filter(|relation| relation.table.id() == *table).collect()
+}
+
 pub fn add(contract: &Mapped, script: &mut Script) {
     for (table, name) in routines(contract) {
-        let relations = contract.mapping.query.relations.iter();
-        let uses = Vec::from_iter(relations.filter(|relation| relation.table.id() == table));
+        let uses = uses(contract, &table);
         let source = Source { contract, table: &table };
         let placing = Vec::from_iter(uses.iter().flat_map(|relation| source.placing(relation)));
         // Each setting costs time for every row, so most tables get none.

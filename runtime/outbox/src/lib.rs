@@ -16,5 +16,7 @@ pub mod database;
 pub mod drain;
 #[cfg(feature = "operations")]
 pub mod operations;
+#[cfg(feature = "sqlx-sqlite")]
+pub mod sqlite;
 
 pub use database::Pool;

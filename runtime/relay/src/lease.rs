@@ -9,6 +9,7 @@ use crate::monitor::{Monitor, STARTING};
 use crate::resend::resend;
 use eventpact_outbox::database::{Access, Connection, Database, Parameter, Statement};
 use eventpact_outbox::operations::{Fault, Operations, Result, age};
+use eventpact_outbox::sqlite;
 use eventpact_wire::stored::Engine;
 use std::cell::{Cell, RefCell};
 use std::fs::File;
@@ -140,7 +141,7 @@ impl<'a> Lease<'a> {
         if self.database.engine() != Engine::Sqlite {
             return Ok(answer == "1");
         }
-        let path = format!("{answer}-{schema}-forwarder");
+        let path = sqlite::lock_path(&answer, schema);
         let file =
             File::create(&path).map_err(|error| Fault::refused(format!("{path}: {error}")))?;
         self.file = file.try_lock().is_ok().then_some(file);
@@ -150,7 +151,7 @@ impl<'a> Lease<'a> {
     async fn sign_on(&self) -> Result {
         let name =
             format!("{} (process {})", gethostname::gethostname().display(), std::process::id());
-        let now = self.now();
+        let now = self.database.now();
         let parameters = [&*name, &*self.token, STARTING].map(Parameter::from);
         let update = format!(
             "UPDATE @schema@.relay SET name = $1, token = $2, problems = $3, started_at = {now}, seen_at = {now} WHERE id = 1"
@@ -185,7 +186,7 @@ impl<'a> Lease<'a> {
     async fn report(&self, token: Option<&str>, held: &Held<'_>, problems: &str) -> Result {
         let sql = format!(
             "UPDATE @schema@.relay SET seen_at = {}, held = {}, problems = $1, token = $2 WHERE token = $3",
-            self.now(),
+            self.database.now(),
             held.count()
         );
         let parameters = [problems.into(), token.into(), self.token.as_str().into()];
@@ -203,10 +204,5 @@ impl<'a> Lease<'a> {
     async fn execute(&self, sql: &str, parameters: &[Parameter<'_>]) -> Result<u64> {
         let statement = Statement::new(self.database.spelled(sql, parameters.len()), parameters);
         Ok(self.connection.lock().await.execute(statement.cached(false)).await?)
-    }
-
-    fn now(&self) -> &'static str {
-        let sqlite = "strftime('%Y-%m-%d %H:%M:%f', 'now')";
-        self.database.pick("clock_timestamp() AT TIME ZONE 'UTC'", "utc_timestamp(6)", sqlite)
     }
 }

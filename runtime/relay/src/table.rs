@@ -40,7 +40,7 @@ impl<'a> Pages<'a> {
         let created_ms = database.pick(
             "floor(extract(epoch FROM o.created_at) * 1000)::bigint",
             "timestampdiff(microsecond, '1970-01-01', o.created_at) DIV 1000",
-            "CAST(round((julianday(o.created_at) - 2440587.5) * 86400000) AS INTEGER)",
+            eventpact_outbox::sqlite::CREATED_MS,
         );
         Self { database, table: "outbox", created_ms, limit: 100 }
     }

@@ -3,6 +3,7 @@
 use super::{ClientConfig, acknowledged, enqueue, headers, ordered_producer};
 use crate::outbox::Outgoing;
 use crate::{Error, ErrorKind};
+use eventpact_outbox::sqlite::{CREATED_MS, lock_path};
 use eventpact_wire::Result;
 use rdkafka::producer::{FutureProducer, FutureRecord};
 use sqlx::{AssertSqlSafe, Row, SqlitePool};
@@ -105,7 +106,7 @@ impl Forwarder {
         }
         // A database in memory has no file, and no other process.
         if self.lock.is_none() && !file.is_empty() {
-            let path = format!("{file}-{}-forwarder", self.schema);
+            let path = lock_path(&file, &self.schema);
             let lock =
                 File::create(&path).map_err(|error| Error::invalid(format!("{path}: {error}")))?;
             lock.try_lock()
@@ -118,9 +119,8 @@ impl Forwarder {
     async fn batch(&self) -> Result<u64> {
         let outbox = self.table("outbox");
         let sql = format!(
-            "SELECT position, id, topic, event_key, payload, contract, sequence, op, traceparent,
-               CAST(round((julianday(created_at) - 2440587.5) * 86400000) AS INTEGER)
-             FROM {outbox} ORDER BY position LIMIT {BATCH}"
+            "SELECT position, id, topic, event_key, payload, contract, sequence, op, traceparent, {CREATED_MS}
+             FROM {outbox} o ORDER BY position LIMIT {BATCH}"
         );
         let rows = sqlx::query(AssertSqlSafe(sql)).fetch_all(&self.pool).await.map_err(database)?;
         let (mut sent, mut fault) = (Vec::new(), None);

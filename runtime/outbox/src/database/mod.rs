@@ -73,6 +73,12 @@ impl Database {
         }
     }
 
+    /// SQL for the time in UTC, as the outbox's tables hold it.
+    pub fn now(&self) -> &'static str {
+        let sqlite = "strftime('%Y-%m-%d %H:%M:%f', 'now')";
+        self.pick("clock_timestamp() AT TIME ZONE 'UTC'", "utc_timestamp(6)", sqlite)
+    }
+
     /// The full name of one of the outbox's tables or routines, as SQL.
     pub fn table(&self, name: &str) -> String {
         let schema = &*self.schema;

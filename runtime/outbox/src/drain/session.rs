@@ -43,6 +43,7 @@ pub struct Session {
     pub engine: Engine,
     /// What the names of the outbox's tables start with.
     pub prefix: String,
+    now: &'static str,
     writing_since: Option<Instant>,
 }
 
@@ -61,7 +62,8 @@ impl Session {
         };
         let connection = database.begin(access).await?;
         let locks_file = access == Access::Write && engine == Engine::Sqlite;
-        Ok(Self { connection, engine, prefix, writing_since: locks_file.then(Instant::now) })
+        let writing_since = locks_file.then(Instant::now);
+        Ok(Self { connection, engine, prefix, now: database.now(), writing_since })
     }
 
     pub async fn commit(self) -> Result {
@@ -138,8 +140,7 @@ impl Session {
         };
         let columns = [key, updated].concat();
         let head = format!("INSERT INTO {}_{table} ({}) VALUES", self.prefix, quoted(&columns));
-        let now = engine.pick("utc_timestamp(6)", "strftime('%Y-%m-%d %H:%M:%f', 'now')");
-        let marks = columns.iter().map(|name| if *name == "created_at" { now } else { "?" });
+        let marks = columns.iter().map(|name| if *name == "created_at" { self.now } else { "?" });
         let marks = format!("({})", marks.collect::<Vec<_>>().join(", "));
         while !rows.is_empty() {
             let mut size = 0;

@@ -12,7 +12,6 @@ use crate::table::Pages;
 use crate::turn::Turn;
 use eventpact_outbox::database::{Access, Database, Parameter, Statement};
 use eventpact_outbox::operations::{Fault, Result};
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
@@ -26,7 +25,6 @@ pub struct Held<'a> {
     destination: &'a Destination,
     /// With the time since when. Whoever adds to the table or lets a topic go holds the lock.
     topics: Mutex<BTreeMap<String, Instant>>,
-    count: Cell<u64>,
 }
 
 /// A producer that passes over the held topics.
@@ -47,7 +45,7 @@ impl<'a> Held<'a> {
             count += row[1].required::<u64>()?;
             topics.insert(row[0].string(), Instant::now());
         }
-        let held = Self { turn, destination, topics: Mutex::new(topics), count: Cell::new(0) };
+        let held = Self { turn, destination, topics: Mutex::new(topics) };
         held.set_count(count);
         for topic in held.topics.lock().await.keys() {
             held.report(topic, "it did so under an earlier relay");
@@ -56,11 +54,10 @@ impl<'a> Held<'a> {
     }
 
     pub fn count(&self) -> u64 {
-        self.count.get()
+        self.turn.monitor.metrics.held.get() as u64
     }
 
     fn set_count(&self, count: u64) {
-        self.count.set(count);
         self.turn.monitor.metrics.held.set(count as i64);
     }
 

@@ -108,6 +108,7 @@ fields: {id: int64, name: {type: string, aliases: [title]}, at: timestamp, part:
         .exits(0)
         .says("shared: id (int32 -> int64), name (was title), part (Part -> Piece)\n")
         .says("not comparable: at (date -> timestamp)\nadded: part.weight\nremoved: part.size, gone\n")
+        .says("inside those: part.parts (list<Part> -> list<Piece>)\n")
         .says("audit (team catalog); uses gone, which note@2 lacks")
         .says("billing (team catalog); uses part.size, which note@2 lacks")
         .says("next: confirm what was not checked")

@@ -39,13 +39,14 @@ const CONSUMER: &str = "consumers: {pricing: {team: catalog, uses: [price]}}\nfi
 
 pub fn the_next_steps_lead_through_a_whole_move(shop: &mut Shop) {
     // A slot's name holds for the whole server.
-    let schema = fresh_name();
+    let (schema, mut outbox) = (fresh_name(), shop.table("outbox"));
     if shop.engine == Engine::Postgres {
         shop.project.edit("eventpact.yaml", "ddl:", &format!("outbox: {{schema: {schema}}}, ddl:"));
+        outbox = format!("{schema}.outbox");
     }
     shop.project.edit("item.yaml", "fields:", CONSUMER);
     shop.project.run(&["lock"]).exits(0);
-    shop.add_items(1..=260);
+    shop.add_items(1..=400);
     shop.sql.run(
         "UPDATE item SET price = 2000 WHERE id = 9; UPDATE item SET price = 404 WHERE id = 10",
     );
@@ -69,14 +70,21 @@ pub fn the_next_steps_lead_through_a_whole_move(shop: &mut Shop) {
             ("activate", _) => edit("item2.yaml", "status: draft", "status: active"),
             ("reconcile", _) => {
                 let examples = [r#"{"id":1}"#, r#"{"id":2}"#, r#"{"id":3}"#];
-                let differences = json!([{"field": "price", "count": 258, "examples": examples}]);
+                let differences = json!([{"field": "price", "count": 398, "examples": examples}]);
                 assert_has(
                     &found["comparison"],
-                    json!({"compared": 258, "differences": differences, "invalid_new": 1}),
+                    json!({"compared": 398, "differences": differences, "invalid_new": 1}),
                 );
                 let ignored = report(&shop.project, &format!("{arguments} --ignore price"));
                 assert_eq!(verdict(&ignored, "fields"), "ok");
                 edit("item2.yaml", "item.price + 1", "item.price");
+            }
+            ("backfill", _) if !steps.iter().any(|step| step == id) => {
+                let job = shop.start("backfill item@2 --batch 1");
+                let written = format!("SELECT count(*) FROM {outbox} WHERE contract = 'item@2'");
+                until(|| shop.sql.number(&written) >= 3);
+                drop(job);
+                rollout(&shop.project, &format!("{arguments} --check")).exits(1).says("has passed");
             }
             ("correct_rows", _) => {
                 rollout(&shop.project, &arguments)
@@ -122,11 +130,11 @@ pub fn the_next_steps_lead_through_a_whole_move(shop: &mut Shop) {
     assert_eq!(
         steps.join(" "),
         format!(
-            "none activate lock install bind reconcile install backfill correct_rows drain{deliver} \
+            "none activate lock install bind reconcile install backfill backfill correct_rows drain{deliver} \
              deprecate move_readers wait retire lock uninstall done"
         )
     );
-    assert_has(&shop.item("verify"), json!({"contract": "item@2", "rows": 260, "keys": []}));
+    assert_has(&shop.item("verify"), json!({"contract": "item@2", "rows": 400, "keys": []}));
     assert_eq!(report(&shop.project, "item")["next"]["id"], "check");
     if reader.take().is_some() {
         let slot = format!("FROM pg_replication_slots WHERE slot_name = '{schema}_com_example'");

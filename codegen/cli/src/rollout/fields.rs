@@ -10,6 +10,8 @@ use serde::Serialize;
 pub struct Fields<'a> {
     /// Those at the top. The other lists have paths at any depth.
     pub shared: Vec<Shared>,
+    /// Shared ones further down that have another name or type.
+    pub changed_inside: Vec<Shared>,
     /// Their types have no values in common.
     pub incomparable: Vec<Shared>,
     pub added: Vec<String>,
@@ -76,11 +78,10 @@ pub struct Pairing {
 
 impl<'a> Fields<'a> {
     pub fn new(contracts: [&'a Contract; 2]) -> Self {
-        let (shared, incomparable, added, removed, records) = Default::default();
-        let mut fields = Self { shared, incomparable, added, removed, records, contracts };
+        let (shared, changed_inside, incomparable, added, removed, records) = Default::default();
+        let mut fields =
+            Self { shared, changed_inside, incomparable, added, removed, records, contracts };
         fields.record(contracts.map(|contract| &*contract.record), "");
-        let shared = fields.records[0].pairs.iter().map(|pair| Shared::new("", pair.members));
-        fields.shared = shared.collect();
         fields
     }
 
@@ -113,10 +114,16 @@ impl<'a> Fields<'a> {
                 self.added.push(format!("{path}{}", new.name));
                 continue;
             };
-            match self.form([old.ty, new.ty], &format!("{path}{}.", new.name)) {
-                Some(form) => self.records[place].pairs.push(Pair { members: [old, new], form }),
-                None => self.incomparable.push(Shared::new(path, [old, new])),
+            let Some(form) = self.form([old.ty, new.ty], &format!("{path}{}.", new.name)) else {
+                self.incomparable.push(Shared::new(path, [old, new]));
+                continue;
+            };
+            if place == 0 {
+                self.shared.push(Shared::new(path, [old, new]));
+            } else if (old.name, old.ty) != (new.name, new.ty) {
+                self.changed_inside.push(Shared::new(path, [old, new]));
             }
+            self.records[place].pairs.push(Pair { members: [old, new], form });
         }
         self.removed.extend(left.iter().map(|old| format!("{path}{}", old.name)));
         place

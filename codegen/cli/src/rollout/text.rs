@@ -58,6 +58,7 @@ fn fields(fields: &Fields) -> Vec<String> {
         };
     let lists = [
         ("shared", fields.shared.iter().map(described).collect()),
+        ("inside those", fields.changed_inside.iter().map(described).collect()),
         ("not comparable", fields.incomparable.iter().map(described).collect()),
         ("added", fields.added.clone()),
         ("removed", fields.removed.clone()),

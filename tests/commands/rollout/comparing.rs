@@ -4,6 +4,8 @@ use super::{report, rollout, verdict};
 use crate::operations::shop::{Shop, assert_has};
 use crate::stress::connection::Engine;
 use serde_json::json;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 const TABLES: &str = "
 CREATE TABLE member (
@@ -20,7 +22,7 @@ topic: member
 key: [id]
 framing: single_object
 envelope: changelog
-types: {Own: {fields: {id: int64, price: int64}}}
+types: {Own: {fields: {id: int64, price: int64}}, Pay: {one_of: {card: string, points: int32}}}
 fields:
   id: int64
   handle: string
@@ -28,9 +30,17 @@ fields:
   bio: {type: string, optional: true, claim_check: true}
   day: date
   items: list<Own>
+  at: {type: timestamp, default: '2024-01-01T00:00:00.120456Z'}
+  ratio: {type: float32, default: 0.1}
+  totals: {type: map<int32>, default: {a: 10}}
+  pay: {type: Pay, default: {card: x}}
 source:
   table: member
   select:
+    at: default
+    ratio: default
+    totals: default
+    pay: default
     items: {table: item, match: item.brand_id = member.id, order_by: item.id}
 ";
 
@@ -43,7 +53,7 @@ topic: member.v2
 key: [name]
 format: json
 framing: none
-types: {Thing: {fields: {id: int64, cost: {type: float64, aliases: [price]}}}}
+types: {Thing: {fields: {id: int64, cost: {type: float64, aliases: [price]}}}, Pay: {one_of: {card: string, cash: bool}}}
 fields:
   name: {type: string, aliases: [handle]}
   id: string
@@ -51,12 +61,20 @@ fields:
   bio: {type: string, optional: true}
   day: bool
   items: list<Thing>
+  at: {type: timestamp_millis, default: '2024-01-01T00:00:00.120Z'}
+  ratio: {type: float64, default: 0.1}
+  totals: {type: 'map<decimal(4, 1)>', default: {a: '10.0'}}
+  pay: {type: Pay, default: {card: x}}
 source:
   table: profile
   select:
     name: profile.handle
     id: cast(profile.member_id as varchar(20))
     day: profile.score > 0
+    at: default
+    ratio: default
+    totals: default
+    pay: default
     items: {table: item, match: item.brand_id = profile.member_id, order_by: item.id, select: {cost: cast(item.price as float64)}}
 ";
 
@@ -98,6 +116,21 @@ pub fn values_are_compared_across_keys_types_and_formats(shop: &mut Shop) {
     let equal = report(&shop.project, &arguments);
     assert_has(&equal["comparison"], json!({"by": ["name"], "compared": 2, "differences": []}));
     assert_eq!([verdict(&equal, "fields"), verdict(&equal, "filled")], ["ok", "ok"]);
+
+    // Both versions read `item`, so they would differ if each had its own snapshot.
+    let (mut writer, stop) = (shop.connect(), AtomicBool::new(false));
+    let outcome = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !stop.load(Ordering::Relaxed) {
+                writer.run("UPDATE item SET price = price + 1 WHERE id = 1");
+                std::thread::sleep(Duration::from_millis(3));
+            }
+        });
+        let outcome = rollout(&shop.project, &arguments);
+        stop.store(true, Ordering::Relaxed);
+        outcome
+    });
+    outcome.says("the shared fields agree in 2 keys");
 
     shop.sql.run(
         "INSERT INTO member VALUES (3, 'cyd', 0, NULL, '2024-01-01'); INSERT INTO profile VALUES ('dee', 4, 0, NULL)",

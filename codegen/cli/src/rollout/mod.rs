@@ -2,14 +2,14 @@
 //!
 //! The files say what should be. `db::inspect` says what a database has, and what it did not check is never called fine.
 
-mod checks;
+pub mod checks;
 pub mod fields;
 mod next;
 mod readers;
 mod text;
 mod versions;
 
-pub use checks::{Comparison, Difference, Inspection, Keys, Name, Step};
+pub use checks::{Comparison, Inspection, Keys, Name, Step};
 pub use versions::{Version, Writer};
 
 use crate::db;

@@ -22,6 +22,7 @@ mod registry;
 mod rehearsal;
 mod relay;
 mod reports;
+mod rollout;
 mod sample;
 mod schemas;
 mod stored;

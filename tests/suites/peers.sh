@@ -1,22 +1,21 @@
 #!/usr/bin/env bash
-# Large outside programs that read the catalog and the exports.
+# Large outside programs that read the exports.
 # shellcheck disable=SC2034,SC2154 # tests/run and the files that it loads share their variables.
 
-suite peers named with_peers "Chromium, datacontract-cli, AsyncAPI's schemas, and the tutorial"
+suite peers named with_peers "datacontract-cli, AsyncAPI's schemas, and the tutorial"
 
 install_peers() {
-  has chromium || install_packages chromium fonts-dejavu-core
   has npm || install_packages npm
   python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
   python3 -m venv "$tools/peers"
-  "$tools/peers/bin/pip" install -q --disable-pip-version-check playwright datacontract-cli
+  "$tools/peers/bin/pip" install -q --disable-pip-version-check datacontract-cli
   npm install --silent --prefix "$tools/peers" @asyncapi/specs@6
   touch "$tools/peers/complete"
 }
 
 provide_peers() {
   provide postgres
-  { [ -e "$tools/peers/complete" ] && has chromium; } || locked install_peers
-  export EVENTPACT_TEST_PEERS_PYTHON=$tools/peers/bin/python EVENTPACT_TEST_DATACONTRACT=$tools/peers/bin/datacontract
+  [ -e "$tools/peers/complete" ] || locked install_peers
+  export EVENTPACT_TEST_DATACONTRACT=$tools/peers/bin/datacontract
   export EVENTPACT_TEST_ASYNCAPI=$tools/peers/node_modules/@asyncapi/specs/schemas/3.0.0-without-\$id.json
 }

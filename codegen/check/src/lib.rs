@@ -28,7 +28,7 @@ pub mod violations;
 mod waivers;
 
 pub use diff::{Direction, Example};
-pub use graph::{TypeGraph, sample};
+pub use graph::TypeGraph;
 pub use judge::{Finding, schemas};
 
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};

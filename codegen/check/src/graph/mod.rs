@@ -4,13 +4,11 @@ mod avsc;
 mod contract;
 mod example;
 mod number;
-mod sample;
 mod scalar;
 
 pub use eventpact_wire::scalar::{AvroType, Logical, Primitive};
 pub use example::{Examples, Step};
 pub use number::{MAX_DIGITS, Number, Numeric};
-pub use sample::sample;
 pub use scalar::Samples;
 
 use eventpact_model::diagnostic::Origin;

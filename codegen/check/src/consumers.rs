@@ -17,13 +17,12 @@ pub fn using<'a>(
     consumers: &'a Consumers,
     subject: &'a Subject,
 ) -> impl Iterator<Item = &'a String> {
-    let uses = |consumer: &Consumer| {
-        consumer
-            .uses
-            .as_ref()
-            .is_none_or(|paths| paths.iter().any(|path| covers(contract, path, subject)))
-    };
+    let uses = |consumer: &Consumer| covered(contract, consumer.uses.as_deref(), subject);
     consumers.iter().filter(move |(_, consumer)| uses(consumer)).map(|(name, _)| name)
+}
+
+pub fn covered(contract: &Contract, uses: Option<&[String]>, subject: &Subject) -> bool {
+    uses.is_none_or(|paths| paths.iter().any(|path| covers(contract, path, subject)))
 }
 
 /// A path uses each step on its way, and everything below its end.

@@ -1,5 +1,7 @@
 //! Decides which revisions of a contract must work together, and judges each unreleased one against those.
 
+mod declared;
+
 use super::diff::{self, Difference, What};
 use super::graph::TypeGraph;
 use super::judge::{self, Directions, Finding, Ruling};
@@ -20,6 +22,7 @@ struct Revision<'a> {
     /// A base may be ahead of its lock, or have none.
     locked: bool,
     prepared: OnceCell<(Wire, TypeGraph)>,
+    digest: OnceCell<String>,
 }
 
 struct History<'a> {
@@ -27,6 +30,7 @@ struct History<'a> {
     /// Oldest first, ending with the contract as it is now.
     revisions: Vec<Revision<'a>>,
     first_with_personal_data: Option<usize>,
+    declared: Vec<declared::Declared<'a>>,
     diffs: RefCell<HashMap<Pair, Rc<[Difference]>>>,
 }
 
@@ -35,7 +39,8 @@ type Pair = (usize, usize, bool);
 
 /// The findings, and a sentence for each safe change.
 pub fn judge<'a>(gate: Gate<'a>, entry: &'a Entry) -> (Vec<Finding<'a>>, Vec<String>) {
-    let (history, released) = History::new(gate, entry);
+    let (declared, declarations_differ) = declared::of(gate, entry);
+    let (history, released) = History::new(gate, entry, declared);
     let newest = history.revisions.len() - 1;
     let mut waivers = Waivers::new(&entry.waivers);
     // A change that was merged without being locked left its number to the next one.
@@ -61,19 +66,26 @@ pub fn judge<'a>(gate: Gate<'a>, entry: &'a Entry) -> (Vec<Finding<'a>>, Vec<Str
         findings.extend(history.findings(new, released, rulings, &mut waivers));
     }
     findings.extend(waivers.faults().map(Finding::from));
-    let safe_changes = match released.checked_sub(1) {
+    findings.extend(history.pin_warnings(released));
+    let mut safe_changes = match released.checked_sub(1) {
         None if gate.base.is_some() && entry.contract.status != Status::Draft => {
             vec!["a new contract".into()]
         }
         Some(old) if old < newest => history.safe_changes(old, newest, &findings),
         _ => Vec::new(),
     };
+    safe_changes
+        .extend(declarations_differ.then(|| "the consumers in other repositories changed".into()));
     (findings, safe_changes)
 }
 
 impl<'a> History<'a> {
     /// Also returns how many of the revisions are released.
-    fn new(gate: Gate<'a>, entry: &'a Entry) -> (Self, usize) {
+    fn new(
+        gate: Gate<'a>,
+        entry: &'a Entry,
+        declared: Vec<declared::Declared<'a>>,
+    ) -> (Self, usize) {
         let reference = entry.contract.reference();
         let locked = entry.lock.as_ref().map_or(&[][..], |lock| &lock.revisions);
         let in_base = gate.base.map_or(locked.len(), |base| {
@@ -85,7 +97,8 @@ impl<'a> History<'a> {
                 // The later one has positions in the files.
                 Some(last) if last.contract == contract => last.contract = contract,
                 _ => {
-                    revisions.push(Revision { number, contract, locked, prepared: OnceCell::new() })
+                    let (prepared, digest) = Default::default();
+                    revisions.push(Revision { number, contract, locked, prepared, digest })
                 }
             }
             revisions.len()
@@ -104,7 +117,10 @@ impl<'a> History<'a> {
         add(locked.len() + 1, &entry.contract, true);
         let first_with_personal_data =
             revisions.iter().position(|revision| revision.contract.has_personal_data());
-        (Self { gate, revisions, first_with_personal_data, diffs: RefCell::default() }, released)
+        (
+            Self { gate, revisions, first_with_personal_data, declared, diffs: RefCell::default() },
+            released,
+        )
     }
 
     fn prepared(&self, index: usize) -> &(Wire, TypeGraph) {
@@ -174,6 +190,8 @@ impl<'a> History<'a> {
                 rulings.extend(found.into_iter().map(|ruling| (old, ruling)));
             }
         }
+        let behind = self.left_behind(new, &self.consumers(base, new), &rulings);
+        rulings.extend(behind);
         rulings
     }
 
@@ -226,8 +244,8 @@ impl<'a> History<'a> {
 
     /// The base's, which a branch cannot drop, with what the branch adds to them.
     fn consumers(&self, base: usize, new: usize) -> consumers::Consumers {
-        let mut all = self.revisions[base].contract.consumers.clone();
-        for (name, consumer) in &self.revisions[new].contract.consumers {
+        let mut all = self.revisions[base].contract.consumers.own().clone();
+        for (name, consumer) in self.revisions[new].contract.consumers.own() {
             // One that is new and lists no fields was never promised the old ones.
             let unpromised =
                 || eventpact_model::schema::Consumer { uses: Some(Vec::new()), ..consumer.clone() };
@@ -235,6 +253,7 @@ impl<'a> History<'a> {
                 uses.extend(consumer.uses.iter().flatten().cloned());
             }
         }
+        self.declared.iter().for_each(|it| it.declaration.add_to(&mut all));
         all
     }
 
@@ -263,6 +282,7 @@ impl<'a> History<'a> {
             let still_listed = ruling.rule.id == rules::used_field_removed::RULE.id
                 && now
                     .consumers
+                    .own()
                     .values()
                     .flat_map(|consumer| consumer.uses.iter().flatten())
                     .any(|path| !now.has_path(path));
@@ -270,10 +290,13 @@ impl<'a> History<'a> {
                 waivers.accept(&ruling, after.number),
                 Waivers::way_out(&ruling, after.number, now),
             );
+            let sources = self.sources(&ruling.verdict.affects, before.contract, &consumers);
             let mut finding = ruling.into_finding();
             let found = &mut finding.diagnostic;
             found.at = found.at.take().or_else(|| now.origin("contract").cloned());
-            found.consumers = if category == Category::Registry { Vec::new() } else { affected };
+            if category != Category::Registry {
+                (found.consumers, found.notes) = (affected, sources);
+            }
             match waiver {
                 Some(_) if still_listed => {
                     found.help = Some(

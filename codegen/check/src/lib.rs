@@ -4,6 +4,7 @@
 //! revisions meet, and `waivers` which findings are accepted.
 
 mod consumers;
+mod declarations;
 pub mod design;
 mod diff;
 #[cfg(feature = "sql")]
@@ -85,6 +86,7 @@ impl<'a> Gate<'a> {
                 .extend(safe_changes.into_iter().map(|change| (reference.clone(), change)));
         }
         judgement.findings.extend(self.deleted().map(Finding::from));
+        judgement.findings.extend(declarations::advice(self).into_iter().map(Finding::from));
         judgement
     }
 

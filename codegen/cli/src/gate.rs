@@ -37,7 +37,7 @@ pub fn run(
         commit.get_or_init(|| released.as_ref().map(|(_, name)| format!("the lock in {name}")));
         eventpact_project::Committed { released, warning: committed.warning.clone() }
     };
-    let today = chrono::DateTime::<chrono::Utc>::from(SystemTime::now()).date_naive().to_string();
+    let today = today();
     let options = Options {
         purpose,
         needs: if purpose == Purpose::Check { Needs::Everything } else { Needs::Contracts },
@@ -73,6 +73,11 @@ pub fn run(
     };
     report.findings = diagnostics.into_sorted();
     Ok((ManuallyDrop::new(project), report))
+}
+
+/// An ISO date, in UTC.
+pub fn today() -> String {
+    chrono::DateTime::<chrono::Utc>::from(SystemTime::now()).date_naive().to_string()
 }
 
 impl Report {

@@ -25,6 +25,7 @@ mod registry;
 mod report;
 mod scratch;
 mod secrets;
+mod sync;
 mod tables;
 #[cfg(feature = "db")]
 mod test;
@@ -78,6 +79,8 @@ enum Command {
     Test(test::Arguments),
     /// Record the contracts' current revisions
     Lock(lock::Arguments),
+    /// Copy what the project needs from its producers' and consumers' git repositories
+    Sync(sync::Arguments),
     /// Register the locked schemas in a schema registry
     Publish(publish::Arguments),
     /// Judge a change between plain Avro schemas
@@ -111,6 +114,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::run(arguments, &invocation),
         Command::Test(arguments) => test::run(arguments, &invocation),
         Command::Lock(arguments) => lock::run(arguments, &invocation),
+        Command::Sync(arguments) => sync::run(arguments, &invocation),
         Command::Publish(arguments) => publish::run(arguments, &invocation),
         Command::Compat(arguments) => compat::run(arguments),
         Command::Explain(arguments) => explain::run(arguments, &invocation),

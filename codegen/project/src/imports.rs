@@ -1,17 +1,33 @@
 //! Other services' contracts, as their owners last released them.
 
+use crate::copies::{self, Released};
 use crate::{Files, LOCK_FOLDER, SETTINGS_FILE, documents};
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_model::format::Wire;
 use eventpact_model::lock::Lock;
 use eventpact_model::resolve;
 use eventpact_model::resolve::Entry;
-use eventpact_model::syntax::Text;
+use eventpact_model::schema::Provenance;
+use eventpact_model::syntax::Settings;
 use std::path::Path;
 
-pub fn read(files: &dyn Files, imports: &[Text], diagnostics: &mut Diagnostics) -> Vec<Entry> {
-    let mut entries = Vec::new();
-    for import in imports {
+/// Also returns the copies that those from git were read from.
+pub fn read(
+    files: &dyn Files,
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) -> (Vec<Entry>, Vec<Provenance>) {
+    let (mut entries, mut sources) = (Vec::new(), Vec::new());
+    for repository in &settings.git_imports {
+        match copies::read(files, Path::new(""), repository) {
+            Ok((source, Released(locks))) => {
+                entries.extend(locks.into_iter().map(released));
+                sources.push(source);
+            }
+            Err(error) => diagnostics.push(*error),
+        }
+    }
+    for import in &settings.imports {
         let errors = diagnostics.errors();
         let found = one(files, Path::new(&import.value), diagnostics);
         if found.is_empty() && diagnostics.errors() == errors {
@@ -23,23 +39,26 @@ pub fn read(files: &dyn Files, imports: &[Text], diagnostics: &mut Diagnostics) 
         }
         entries.extend(found);
     }
-    entries
+    (entries, sources)
+}
+
+/// Of a project, of a folder of lock files, or of one such file.
+pub fn locks_at(files: &dyn Files, path: &Path, diagnostics: &mut Diagnostics) -> Vec<Lock> {
+    if files.is_file(path) {
+        return documents::lock(files, path, diagnostics).into_iter().collect();
+    }
+    let inner = path.join(LOCK_FOLDER);
+    let is_project = files.is_folder(&inner) || files.is_file(&path.join(SETTINGS_FILE));
+    let folder = Some(if is_project { &inner } else { path }).filter(|it| files.is_folder(it));
+    folder
+        .into_iter()
+        .flat_map(|it| documents::locks_in(files, it, diagnostics).into_values())
+        .collect()
 }
 
 fn one(files: &dyn Files, path: &Path, diagnostics: &mut Diagnostics) -> Vec<Entry> {
-    if files.is_file(path) {
-        return documents::lock(files, path, diagnostics).map(released).into_iter().collect();
-    }
-    if !files.is_folder(path) {
-        return Vec::new();
-    }
     if !files.is_file(&path.join(SETTINGS_FILE)) {
-        let inner = path.join(LOCK_FOLDER);
-        let folder = if files.is_folder(&inner) { inner } else { path.into() };
-        return documents::locks_in(files, &folder, diagnostics)
-            .into_values()
-            .map(released)
-            .collect();
+        return locks_at(files, path, diagnostics).into_iter().map(released).collect();
     }
     // Its DDL and its own imports are its own business.
     let locks = documents::locks(files, path, diagnostics);

@@ -5,8 +5,10 @@
 
 mod analysis;
 mod consumes;
+mod copies;
 #[cfg(feature = "sql")]
 mod ddl;
+mod declarations;
 mod documents;
 pub mod files;
 mod imports;
@@ -14,11 +16,14 @@ mod imports;
 pub mod migrate;
 pub mod output;
 mod project;
+#[cfg(feature = "git")]
+pub mod sync;
 pub mod targets;
 
 pub use analysis::{Analysis, Base, Committed, Options, Purpose, Unreadable, analyze};
 #[cfg(feature = "sql")]
 pub use analysis::{Question, Rehearsal, Rehearse, Side};
+pub use copies::COPY_FOLDER;
 pub use documents::{LOCK_FOLDER, SEEDS_FILE, SETTINGS_FILE};
 pub use files::{Disk, Files, Memory};
 pub use project::{Needs, Project};

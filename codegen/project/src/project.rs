@@ -1,11 +1,11 @@
 //! A project's contracts, tables and plan. It holds whatever is valid, whatever else was reported.
 
-use crate::{Files, Options, analyze, consumes, documents, imports};
+use crate::{Files, Options, analyze, consumes, declarations, documents, imports};
 use eventpact_model::database::Database;
 use eventpact_model::diagnostic::Diagnostics;
 use eventpact_model::lock::Locks;
 use eventpact_model::resolve::{Declared, Entry, Model, resolve};
-use eventpact_model::schema::Status;
+use eventpact_model::schema::{Provenance, Status};
 use std::path::Path;
 
 #[derive(Debug)]
@@ -79,27 +79,38 @@ impl Project {
 pub(crate) struct Declarations {
     declared: Declared,
     imported: Vec<Entry>,
+    copies: Vec<Provenance>,
+    /// False if an import may be missing from `imported`.
+    has_imports: bool,
     needs: Needs,
 }
 
 impl Declarations {
     /// `None` if not even the settings can be read.
     pub fn read(files: &dyn Files, needs: Needs, diagnostics: &mut Diagnostics) -> Option<Self> {
+        let errors = diagnostics.errors();
         let settings = documents::settings(files, Path::new(""), diagnostics)?;
         if needs == Needs::Tables {
             let (contracts, shared_types, examples) = Default::default();
             let declared =
                 Declared { settings, contracts, shared_types, examples, complete: false };
-            return Some(Self { declared, imported: Vec::new(), needs });
+            let (imported, copies) = Default::default();
+            return Some(Self { declared, imported, copies, has_imports: false, needs });
         }
-        let imported = imports::read(files, &settings.imports, diagnostics);
+        let (mut imported, copies) = imports::read(files, &settings, diagnostics);
+        let has_imports = diagnostics.errors() == errors;
         let declared = documents::declared(files, Path::new(""), settings, diagnostics);
-        Some(Self { declared, imported, needs })
+        consumes::settle_clashes(&declared, &mut imported);
+        Some(Self { declared, imported, copies, has_imports, needs })
     }
 
     pub fn resolve(self, files: &dyn Files, history: Locks, found: &mut Diagnostics) -> Project {
         let mut model = resolve(self.declared, history, self.imported, found);
-        consumes::narrow(&mut model, found);
+        model.copies = self.copies;
+        consumes::narrow(&mut model, self.has_imports, found);
+        if self.needs != Needs::Tables {
+            declarations::attach(files, &mut model, found);
+        }
         let project = Project {
             model,
             database: None,

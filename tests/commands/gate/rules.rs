@@ -94,6 +94,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "not-rehearsed",
     "rehearsed",
     "column-in-use",
+    "consumer-behind",
     "contract-deleted",
     "lock-invalid",
     "lock-missing",

@@ -28,6 +28,7 @@ pub mod column_in_use;
 pub mod compatibility_weakened;
 pub mod composite_reason;
 pub mod constraint_changed;
+pub mod consumer_behind;
 pub mod contract_deleted;
 pub mod data_changed;
 pub mod default_changed;
@@ -128,6 +129,7 @@ table! {
     retention_shortened,
     used_field_removed,
     used_field_deprecated,
+    consumer_behind,
     compatibility_weakened,
     draft_again,
     contract_deleted,

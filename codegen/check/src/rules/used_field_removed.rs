@@ -7,11 +7,11 @@ rule! {
     /// A field or branch was removed that a declared consumer uses.
     ///
     /// The wire may allow it, but the consumer then gets the default in every event. Consumers are taken from the
-    /// base, so removing one from `consumers` in the same change does not help. A consumer with no `uses` uses every
-    /// field.
+    /// base, so removing one from `consumers`, or syncing its repository, in the same change does not help. A consumer
+    /// with no `uses` uses every field.
     ///
-    /// Mark the field `deprecated`, let the consumer stop reading it and drop it from its `uses`, and remove it in a
-    /// later merge.
+    /// Mark the field `deprecated`, let the consumer stop reading it and drop it from its `uses` or `consumes`, and
+    /// remove it in a later merge.
     "used-field-removed", Consumers, Judge::Parts(judge)
 }
 

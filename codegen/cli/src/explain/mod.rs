@@ -1,5 +1,6 @@
 //! `eventpact explain`
 
+mod consumers;
 mod identity;
 mod text;
 
@@ -98,6 +99,7 @@ fn contract(name: &str, arguments: &Arguments, invocation: &Invocation) -> Outco
     let json = json!({
         "contract": entry.contract.reference().to_string(),
         "readers": entry.contract.audience().teams(),
+        "consumers": consumers::json(&project.model, &entry.contract),
         "capture": profile.capture,
         "capture_advice": profile.capture_advice(),
         "replica_identities": identities.as_deref().map(identity::json),
@@ -114,8 +116,8 @@ fn contract(name: &str, arguments: &Arguments, invocation: &Invocation) -> Outco
     });
     let violations = violations.map(|(action, possible)| text::violations(action, &possible));
     let is_live = arguments.database.is_some();
-    let sections =
-        String::from_iter(identities.as_deref().map(identity::text).into_iter().chain(violations));
+    let sections = identities.as_deref().map(identity::text).into_iter().chain(violations);
+    let sections = String::from_iter(sections) + &consumers::text(&project.model, &entry.contract);
     let page = text::page(entry, &profile, &unused, &sections, is_live, seconds);
     arguments.format.print(page, json)
 }

@@ -57,7 +57,7 @@ pub fn document(id: &str, version: &str, entries: &[&Entry], settings: &Settings
             "x-owner": contract.owner,
             "x-contact": settings.teams.get(&contract.owner).map(|team| &team.contact),
             "x-status": contract.status,
-            "x-consumers": contract.consumers,
+            "x-consumers": *contract.consumers,
         });
         operations.insert(
             format!("send_{name}"),

@@ -1,9 +1,11 @@
 //! Findings and where they point. Every stage takes a [`Diagnostics`] and adds to it, so one run reports everything.
 
+mod credentials;
 mod evidence;
 mod position;
 pub mod terminal;
 
+pub use credentials::masked;
 pub use evidence::{Affected, Altered, Evidence, RowWitness, TableRow, Witness};
 pub use position::{Origin, SourceFile, Span, Spanned};
 
@@ -41,7 +43,7 @@ impl Diagnostic {
         Self {
             rule,
             severity,
-            message: message.into(),
+            message: masked(message),
             help: None,
             at: None,
             related: Vec::new(),

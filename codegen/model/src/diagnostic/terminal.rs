@@ -1,6 +1,6 @@
 //! Diagnostics for a terminal, in the style of rustc.
 
-use super::{Diagnostic, Severity, Span};
+use super::{Diagnostic, Severity, Span, masked};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 pub fn render(diagnostics: &[Diagnostic], colour: bool) -> String {
@@ -46,7 +46,7 @@ fn snippet<'a>(
     let start = text[..range.start].rfind('\n').map_or(0, |newline| newline + 1);
     let line = text[start..].lines().next().unwrap_or_default();
     let within = |offset: usize| (offset - start).min(line.len());
-    Snippet::source(line)
+    Snippet::source(masked(line))
         .path(at.path())
         .line_start(at.line_and_column().0)
         .annotation(kind.span(within(range.start)..within(range.end)).label(label.map(visible)))

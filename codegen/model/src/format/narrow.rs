@@ -12,7 +12,7 @@ impl Wire {
     ///
     /// A union keeps all its branches, since any may arrive. A field that goes leaves its name reserved, so that the
     /// others are called the same in every consumer's code.
-    pub(super) fn narrowed(&self, contract: &Contract, paths: &[String]) -> Option<Self> {
+    pub fn narrowed(&self, contract: &Contract, paths: &[String]) -> Option<Self> {
         let (mut named, mut whole) = (HashSet::new(), HashSet::new());
         for steps in paths.iter().filter_map(|path| contract.follow(path)) {
             whole.extend(steps.last().into_iter().flat_map(|(.., ty)| contract.reached_by(ty)));

@@ -58,7 +58,9 @@ impl Lock {
         if lock.revisions.last() == Some(contract) {
             return lock;
         }
-        Self { revisions: lock.revisions.iter().chain([contract]).cloned().collect(), ..lock }
+        let consumers = contract.consumers.own().clone().into();
+        let newest = Contract { consumers, ..contract.clone() };
+        Self { revisions: lock.revisions.iter().cloned().chain([newest]).collect(), ..lock }
     }
 
     pub fn to_text(&self) -> String {

@@ -75,7 +75,11 @@ pub fn resolve(
     entries.dedup_by(|second, first| {
         let twice = first.contract.reference() == second.contract.reference();
         if twice {
-            let help = "rename one, or give the newer one the next `version`";
+            let help = if first.imported && first.contract.namespace != second.contract.namespace {
+                "list what the project reads under `consumes`, and put the namespace before this name"
+            } else {
+                "rename one, or give the newer one the next `version`"
+            };
             diagnostics.push(
                 clash(
                     first,
@@ -90,7 +94,8 @@ pub fn resolve(
     });
     check_distinct(&entries, diagnostics);
     let orphans = if complete { locks.into_values().collect() } else { Vec::new() };
-    Model { settings, entries, broken, complete, orphans, examples }
+    let (declarations, copies) = Default::default();
+    Model { settings, entries, broken, complete, orphans, examples, declarations, copies }
 }
 
 fn clash(first: &Entry, second: &Entry, key: &str, message: String) -> Diagnostic {

@@ -3,7 +3,7 @@
 use crate::diagnostic::Diagnostic;
 use crate::format::Wire;
 use crate::lock::Lock;
-use crate::schema::{Contract, Reference, Status};
+use crate::schema::{Contract, Declaration, Provenance, Reference, Status};
 use crate::syntax::{Settings, Source, Waiver};
 
 #[derive(Clone, Debug)]
@@ -19,6 +19,10 @@ pub struct Model {
     pub orphans: Vec<Lock>,
     /// The files of tests.
     pub examples: Vec<crate::syntax::Examples>,
+    /// What the copies of the consumers' repositories declare, even about a contract that is missing or closed to them.
+    pub declarations: Vec<Declaration>,
+    /// The copies of other repositories that were read.
+    pub copies: Vec<Provenance>,
 }
 
 /// One version of a contract, as it is now.
@@ -54,6 +58,11 @@ impl Model {
     /// The project's own contracts.
     pub fn own(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| !entry.imported)
+    }
+
+    pub fn declared_on(&self, contract: &Contract) -> Vec<&Declaration> {
+        let reference = contract.reference();
+        self.declarations.iter().filter(|it| it.usage.is_about(&reference)).collect()
     }
 
     /// Whether an error that is already reported may be why there is no contract of this name.

@@ -48,6 +48,7 @@ pub fn apply(
             );
         }
     }
+    let mut consumers = indexmap::IndexMap::new();
     for consumer in &declared.consumers {
         let team = &consumer.team;
         if let Some(known) = settings
@@ -103,6 +104,7 @@ pub fn apply(
             uses: consumer.uses.as_ref().map(values),
             origin: (&consumer.name.span).into(),
         };
-        contract.consumers.insert(consumer.name.value.clone(), resolved);
+        consumers.insert(consumer.name.value.clone(), resolved);
     }
+    contract.consumers = consumers.into();
 }

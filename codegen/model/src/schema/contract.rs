@@ -1,9 +1,9 @@
 //! One revision of a contract: its event type, its stream, and who owns and reads it.
 
 use super::words::*;
-use super::{Access, Definition, Field, Shape, Type, Types, is_default};
-use crate::diagnostic::{Origin, Span};
-use indexmap::{IndexMap, IndexSet};
+use super::{Access, Consumers, Definition, Field, Shape, Type, Types, is_default};
+use crate::diagnostic::Span;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -37,7 +37,7 @@ pub struct Contract {
     #[serde(default, skip_serializing_if = "is_default")]
     pub access: Access,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub consumers: IndexMap<String, Consumer>,
+    pub consumers: Consumers,
     /// The record in `types` that holds the contract's `description` and `fields`.
     /// A composite's ends with the field [`Self::REASON`].
     pub record: String,
@@ -137,7 +137,7 @@ impl Contract {
     }
 }
 
-/// Like an [`Origin`], for each top-level key.
+/// Like an [`Origin`](crate::diagnostic::Origin), for each top-level key.
 #[derive(Clone, Debug, Default)]
 pub struct Origins(pub Vec<(String, Span)>);
 
@@ -203,14 +203,4 @@ impl fmt::Display for Retention {
             Self::UNITS[1..].iter().find(|(_, size)| millis % size == 0).unwrap_or(&("ms", 1));
         write!(f, "{}{unit}", millis / size)
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Consumer {
-    pub team: String,
-    /// Field paths. `None` means every field.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub uses: Option<Vec<String>>,
-    #[serde(skip)]
-    pub origin: Origin,
 }

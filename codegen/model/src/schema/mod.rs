@@ -3,6 +3,7 @@
 //! These types are also the lock's format, so a change to how they serialise is a change to users' files.
 
 mod access;
+mod consumers;
 mod contract;
 mod definition;
 pub mod pattern;
@@ -10,7 +11,8 @@ mod ty;
 pub mod words;
 
 pub use access::{Access, Audience};
-pub use contract::{Consumer, Contract, Key, Origins, Reference, Registry, Retention};
+pub use consumers::{Consumer, Consumers, Declaration, Pin, Provenance, Usage};
+pub use contract::{Contract, Key, Origins, Reference, Registry, Retention};
 pub use definition::{AvroForm, Branch, Definition, Field, Reserved, Shape, Symbol, Types};
 pub use ty::{Parts, Type};
 pub use words::*;

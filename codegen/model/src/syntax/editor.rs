@@ -70,6 +70,7 @@ fn schema(holds: &Holds, definitions: &mut Map<String, Value>) -> Value {
         Holds::Anything => {
             json!({"type": ["string", "number", "boolean", "null", "array", "object"]})
         }
+        Holds::Nothing => json!({"type": "null"}),
         Holds::TypeName => {
             json!({"type": "string", "examples": Type::built_in().collect::<Vec<_>>()})
         }
@@ -78,6 +79,10 @@ fn schema(holds: &Holds, definitions: &mut Map<String, Value>) -> Value {
         }
         Holds::Keys(section) => reference(section, definitions),
         Holds::ListOf(item) => json!({"type": "array", "items": schema(item, definitions)}),
+        Holds::OneOrMore(item) => {
+            let item = schema(item, definitions);
+            json!({"anyOf": [{"type": "array", "items": item}, item]})
+        }
         Holds::Named(value) => {
             json!({"type": "object", "patternProperties": {"^x-": true}, "additionalProperties": schema(value, definitions)})
         }

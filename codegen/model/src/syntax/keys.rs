@@ -26,10 +26,13 @@ pub enum Holds {
     Flag,
     Count,
     Anything,
+    Nothing,
     TypeName,
     Words(fn() -> Vec<&'static str>),
     Keys(&'static Section),
     ListOf(&'static Holds),
+    /// A list, or one item that stands for a list of one.
+    OneOrMore(&'static Holds),
     /// The user's names, each with such a value.
     Named(&'static Holds),
     Either(&'static Holds, &'static Holds),
@@ -77,6 +80,10 @@ const RESERVED: Key = key(
     "Protobuf numbers that an adopted schema used before, each with its name.",
 );
 const AVRO: Key = key("avro", Keys(&AVRO_FORM), "How an adopted Avro schema spells this type.");
+const GIT: Key =
+    required("git", Text, "The repository's URL, or its folder relative to the project.");
+const REF: Key =
+    key("ref", Text, "A branch, a tag or a commit's full id. Default: the default branch.");
 const WHERE: Key = key("where", Text, "Only rows that match this condition count.");
 const JOIN_DOC: &str = "Alias to the equality that reaches at most one row.";
 const SELECT_DOC: &str =
@@ -86,14 +93,30 @@ sections! {
     PROJECT "the project" [
         required("eventpact", Count, "The format's version: 1."),
         key("namespace", Text, "Full names are <namespace>.<contract>.v<N>.<Type>."),
-        key("imports", TextList, "Folders of other services' projects, or of their lock files."),
-        key("consumes", Named(&TextList), "The imported contracts that this project reads, each with its field paths. With no list, every field."),
+        key("imports", OneOrMore(&Either(&Text, &Keys(&GIT_IMPORT))), "Other services' projects or lock files: paths, or git repositories."),
+        key("consumer", Keys(&IDENTITY), "Who this project is to the producers that list its repository."),
+        key("consumes", Named(&Either(&TextList, &Nothing)), "The imported contracts that this project reads, each with its field paths. With no list, every field."),
+        key("consumers", OneOrMore(&Keys(&GIT_CONSUMER)), "The repositories of consumers that declare what they read."),
         key("languages", TextList, "What `generate` writes types in: rust, python, typescript, java, go. Default: rust."),
         key("teams", Named(&Keys(&TEAM)), "The teams that own and read contracts."),
         key("defaults", Keys(&DEFAULTS), "Settings for contracts that do not give their own."),
         key("database", Keys(&DATABASE), "The database that sources read."),
         key("joiners", TextList, "The stream processors that every job must suit: flink, ksqldb. Default: each that can run it."),
         key("rules", Named(&Words(words::<RuleLevel>)), "The level of each design rule."),
+    ]
+    GIT_IMPORT "a git import" [
+        GIT, REF,
+        key("path", Text, "The project, its lock folder or one lock file. Default: the root if it has an eventpact.yaml, else contracts."),
+    ]
+    GIT_CONSUMER "a consumer repository" [
+        GIT, REF,
+        key("path", Text, "The consumer's project. Default: the root if it has an eventpact.yaml, else contracts."),
+        key("team", Text, "The consumer's team, whichever the repository claims."),
+        key("name", Text, "The consumer's name, whichever the repository claims. The team gets the consumer group of this name."),
+    ]
+    IDENTITY "`consumer`" [
+        required("name", Text, "The name by which producers' findings know it."),
+        required("team", Text, "The team that runs it, as its producers name that."),
     ]
     TEAM "a team" [
         required("contact", Text, "Where to reach the team; findings show it."),

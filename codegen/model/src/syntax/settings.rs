@@ -3,7 +3,9 @@
 use super::keys::{DATABASE, DEFAULTS, FIGURES, MIGRATE, OUTBOX, PROJECT, TEAM};
 use super::read::Keys;
 use super::yaml::Node;
-use super::{Text, is_snake_case};
+use super::{
+    Consumed, ConsumerRepository, Identity, Repository, Text, is_snake_case, repositories,
+};
 use crate::database::Dialect;
 use crate::diagnostic::{Diagnostic, Diagnostics, Span, Spanned};
 use crate::schema::{Compatibility, Format, Framing};
@@ -22,9 +24,13 @@ pub struct Settings {
     pub span: Span,
     /// Only a project with contracts of its own needs one.
     pub namespace: Option<Text>,
+    /// The imports that are paths, relative to the project.
     pub imports: Vec<Text>,
+    pub git_imports: Vec<Repository>,
+    pub consumer: Option<Identity>,
     /// Where it is given, only these imported contracts get types.
     pub consumes: Option<Vec<Consumed>>,
+    pub consumers: Vec<ConsumerRepository>,
     pub languages: Option<Vec<Text>>,
     pub teams: IndexMap<String, Team>,
     pub defaults: Defaults,
@@ -32,14 +38,6 @@ pub struct Settings {
     pub rules: Vec<(Text, RuleLevel)>,
     /// The stream processors that every job must suit. `None` writes a job for each that can run it.
     pub joiners: Option<Vec<Joiner>>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Consumed {
-    /// `name` or `name@N`.
-    pub contract: Text,
-    /// Field paths. `None` is every field.
-    pub uses: Option<Vec<Text>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -234,11 +232,15 @@ pub fn settings(root: &Node, diagnostics: &mut Diagnostics) -> Option<Settings> 
         .into_iter()
         .filter_map(|(rule, node)| Some((rule.clone(), node.word(diagnostics)?.value)))
         .collect();
+    let (imports, git_imports) = repositories::imports(&keys, diagnostics);
     Some(Settings {
         span: root.span.clone(),
         namespace,
-        imports: keys.texts("imports", diagnostics).unwrap_or_default(),
-        consumes: keys.get("consumes").map(|node| consumes(node, diagnostics)),
+        imports,
+        git_imports,
+        consumer: repositories::identity(&keys, diagnostics),
+        consumes: repositories::consumes(&keys, diagnostics),
+        consumers: repositories::consumers(&keys, diagnostics),
         languages: keys.texts("languages", diagnostics),
         teams,
         defaults: keys
@@ -255,15 +257,6 @@ pub fn settings(root: &Node, diagnostics: &mut Diagnostics) -> Option<Settings> 
             Vec::from_iter(words.collect::<std::collections::BTreeSet<Joiner>>())
         }),
     })
-}
-
-fn consumes(node: &Node, diagnostics: &mut Diagnostics) -> Vec<Consumed> {
-    let entries = node.entries(diagnostics).into_iter();
-    let consumed = |(contract, uses): &(Text, Node)| Consumed {
-        contract: contract.clone(),
-        uses: (!uses.is_null()).then(|| uses.texts(diagnostics)),
-    };
-    entries.map(consumed).collect()
 }
 
 fn team(node: &Node, diagnostics: &mut Diagnostics) -> Team {

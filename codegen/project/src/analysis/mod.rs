@@ -116,6 +116,7 @@ impl Analysis<'_> {
         let model = &self.project.model;
         let references = self.options.output.contracts.into_iter().flatten();
         found.extend(references.filter_map(|it| model.find(it).err()).map(|error| *error));
+        found.extend(crate::consumes::undeclared(&self.project, &self.chosen()));
         let gate = Gate { model, base: self.history.released(), today: self.options.today };
         match self.options.purpose {
             Purpose::Use | Purpose::Describe => self.check_targets(found),

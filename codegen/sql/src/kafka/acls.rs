@@ -148,7 +148,13 @@ fn of_teams<'a>(model: &'a Model, deployment: &Deployment) -> (Acls<'a>, Acls<'a
                 if reads {
                     allowed.add(principal, READ, GROUPS, &format!("{prefix}{team}."));
                 }
-                for (name, _) in contract.consumers.iter().filter(|(_, it)| it.team == *team) {
+                // Only this project's own text names a group: another repository could pick some other team's.
+                let own = contract.consumers.own().iter().filter(|(_, it)| it.team == *team);
+                let listed = model.settings.consumers.iter().filter_map(|it| {
+                    let (name, its_team) = it.name.as_ref().zip(it.team.as_ref())?;
+                    (reads && its_team.value == *team).then_some(&name.value)
+                });
+                for name in own.map(|(name, _)| name).chain(listed) {
                     allowed.add(principal, READ, GROUP, &format!("{prefix}{name}"));
                 }
             }
@@ -185,7 +191,7 @@ pub fn check(model: &Model) -> Vec<Diagnostic> {
             refuse(name, "consumer group", Some(&first.span), help);
         }
     }
-    for (name, consumer) in model.own().flat_map(|entry| &entry.contract.consumers) {
+    for (name, consumer) in model.own().flat_map(|entry| entry.contract.consumers.own()) {
         let has_acls = teams.get(&consumer.team).is_some_and(|team| !team.principals.is_empty());
         // To Kafka, `*` is every group.
         if has_acls && (name == "*" || !is_exact(name)) {

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output};
 
 /// A hook inherits these. They hold only for the folder that git started it in, and may name another repository.
-const LOCATION: [&str; 6] = [
+pub(super) const LOCATION: [&str; 6] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_COMMON_DIR",

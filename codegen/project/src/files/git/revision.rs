@@ -8,7 +8,7 @@
 use super::repository::{Git, Kind, Object, Tree, below};
 use crate::files::{Disk, FileType, Files, Memory, has_extension, is_yaml, pattern, slashes};
 use crate::output::MANIFEST;
-use crate::{LOCK_FOLDER, settings};
+use crate::{COPY_FOLDER, LOCK_FOLDER, settings};
 use anyhow::{Result, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -255,8 +255,8 @@ fn is_hidden(path: &Path) -> bool {
 /// Whether loading a project or an import looks at this file, given from the folder that was named.
 fn is_read(file: &Path) -> bool {
     let Some(folder) = file.parent() else { return true };
-    let is_lock =
-        has_extension(file, &["json"]) && ["", LOCK_FOLDER].map(Path::new).contains(&folder);
+    let is_lock = has_extension(file, &["json"])
+        && ["", LOCK_FOLDER, COPY_FOLDER].map(Path::new).contains(&folder);
     is_lock
         || is_yaml(file)
         || file == Path::new(crate::SEEDS_FILE)

@@ -43,6 +43,11 @@ jobs:
       - name: Check the contracts
         run: eventpact check --against "$BASE" --format github
 
+      # Private repositories under `imports` or `consumers` need git credentials here.
+      - name: Check the copies of other repositories
+        if: ${{ !cancelled() }}
+        run: eventpact sync --check
+
       - name: Write the summary
         if: ${{ !cancelled() }}
         run: |

@@ -18,6 +18,8 @@ contracts:
     - git fetch origin "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/remotes/target"
     - .eventpact/bin/eventpact check --against refs/remotes/target --format junit > contracts.xml || true
     - .eventpact/bin/eventpact check --against refs/remotes/target
+    # Private repositories under `imports` or `consumers` need git credentials here.
+    - .eventpact/bin/eventpact sync --check
   artifacts:
     when: always
     reports:

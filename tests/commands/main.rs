@@ -21,6 +21,7 @@ mod registry;
 mod rehearsal;
 mod relay;
 mod reports;
+mod repositories;
 mod schemas;
 mod stored;
 mod stress;

@@ -46,31 +46,39 @@ pub fn advice(gate: Gate) -> Vec<Diagnostic> {
     found
 }
 
-fn about<'a>(gate: Gate<'a>, entry: &'a Entry, declaration: &Declaration) -> Option<Diagnostic> {
+fn about<'a>(gate: Gate<'a>, entry: &'a Entry, declaration: &Declaration) -> Vec<Diagnostic> {
     let (Declaration { name, team, usage, .. }, contract) = (declaration, &entry.contract);
     let (reference, released) = (contract.reference(), gate.released(entry));
     if !gate.admits(entry, team) {
         let message = format!(
             "`{name}` says that it consumes `{reference}`, but its team `{team}` may not read that, so it does not count"
         );
-        let warning = Diagnostic::warning("access-denied", message).contract(reference);
-        return Some(
-            warning.help("let the team read the contract, or ask it to drop the declaration"),
-        );
+        let help = "let the team read the contract, or ask it to drop the declaration";
+        return vec![Diagnostic::warning("access-denied", message).contract(reference).help(help)];
     }
     if contract.status == Status::Retired {
-        return retired(released?, declaration);
+        return Vec::from_iter(released.and_then(|it| retired(it, declaration)));
     }
     // A field that this very change removes has a finding of its own.
     let is_missing = |path: &&String| {
         entry.complete && !contract.has_path(path) && !released.is_some_and(|it| it.has_path(path))
     };
-    let missing = Vec::from_iter(usage.uses.iter().flatten().filter(is_missing));
-    (!missing.is_empty()).then(|| {
+    let earlier = entry.lock.as_ref().map_or(&[][..], |lock| &lock.revisions);
+    let missing = usage.uses.iter().flatten().filter(is_missing);
+    let (removed, wanted): (Vec<_>, Vec<_>) =
+        missing.partition(|path| earlier.iter().any(|it| it.has_path(path)));
+    let removed = (!removed.is_empty()).then(|| {
         let message =
-            format!("`{name}` wants {}, which `{reference}` does not have", quoted(missing));
-        pending("pending-field", message).contract(reference)
-    })
+            format!("`{name}` uses {}, which `{reference}` no longer has", quoted(removed));
+        Diagnostic::warning("unknown-field", message)
+            .help("tell its team, which learns of it only when it syncs")
+    });
+    let wanted = (!wanted.is_empty()).then(|| {
+        let message =
+            format!("`{name}` wants {}, which `{reference}` does not have yet", quoted(wanted));
+        pending("pending-field", message)
+    });
+    removed.into_iter().chain(wanted).map(|it| it.contract(&reference)).collect()
 }
 
 fn pending(rule: &'static str, message: String) -> Diagnostic {

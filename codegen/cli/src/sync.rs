@@ -95,8 +95,13 @@ fn refusal(
         }
         Failed::Unusable(fault) => {
             let message = format!("cannot use {repository}: {}", fault.message);
-            let at = fault.at.as_ref().unwrap_or(&repository.url.span);
-            Diagnostic { message, ..(**fault).clone() }.at(at)
+            let error = Diagnostic { message, ..(**fault).clone() };
+            match &fault.at {
+                Some(at) if at.path() != repository.url.span.path() => error.note(
+                    "that repository's team must mend this; until then, an earlier commit can be the `ref`",
+                ),
+                at => error.at(at.as_ref().unwrap_or(&repository.url.span)),
+            }
         }
     };
     error.note(match last {

@@ -3,6 +3,7 @@
 mod remote;
 mod repository;
 mod revision;
+mod scratch;
 
 pub use remote::Remote;
 pub use repository::{Git, Tree, below};

@@ -22,7 +22,7 @@ pub(crate) fn attach(files: &dyn Files, model: &mut Model, found: &mut Diagnosti
         };
         found.extend(unknown_team(&model.settings, listed, &claim));
         let [name, team] = [(&listed.name, &claim.name), (&listed.team, &claim.team)]
-            .map(|(given, claimed)| chosen(given, claimed).clone());
+            .map(|(given, claimed)| chosen(given, claimed).to_owned());
         model.declarations.extend(claim.consumes.into_iter().map(|usage| Declaration {
             name: name.clone(),
             team: team.clone(),
@@ -42,8 +42,8 @@ pub(crate) fn attach(files: &dyn Files, model: &mut Model, found: &mut Diagnosti
 }
 
 /// The producer's word comes before the repository's.
-fn chosen<'a>(given: &'a Option<Text>, claimed: &'a String) -> &'a String {
-    given.as_ref().map_or(claimed, |given| &given.value)
+fn chosen<'a>(given: &'a Option<Text>, claimed: &'a str) -> &'a str {
+    given.as_ref().map_or(claimed, |given| given.as_str())
 }
 
 /// `sync` takes no such declaration, so a copy has one only after the producer's own edit.

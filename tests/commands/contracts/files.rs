@@ -75,7 +75,7 @@ fn a_consumer_needs_only_the_lock_files() {
         folder.write("contracts/eventpact.yaml", format!("eventpact: 1\nimports: [../{import}]\n"));
         folder.run(&["generate", "--out", "out"]).exits(0);
         folder.run(&["lock"]).exits(0);
-        assert!(!folder.path("contracts/lock").exists() && !folder.path("out/avro").exists());
+        assert!(!folder.path("contracts/lock").exists() && folder.path("out/avro").exists());
         folder.read("out/rust/mod.rs")
     };
     let shop = Scratch::copy_of(&repository("contracts"));

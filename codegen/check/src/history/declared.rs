@@ -5,7 +5,7 @@
 use super::History;
 use crate::Gate;
 use crate::consumers::{self, Consumers};
-use crate::diff::Difference;
+use crate::diff::{Difference, What};
 use crate::judge::{self, Directions, Finding, Ruling};
 use crate::rules::{Affects, Verdict, consumer_behind, used_field_removed};
 use eventpact_model::diagnostic::{Diagnostic, Severity, quoted};
@@ -60,7 +60,11 @@ impl<'a> History<'a> {
         let narrowed = uses.and_then(|paths| whole.narrowed(before, paths));
         let mut found = self.differences(pin, new, pin + 1 == new).to_vec();
         found.retain(|found| narrowed.as_ref().is_none_or(|wire| is_read(wire, found)));
-        judge::differences(&found, Directions { backward: false, forward: true }, false)
+        let forward = Directions { backward: false, forward: true };
+        let mut rulings = judge::differences(&found, forward, false);
+        // The consumer may know a field by a name that the base has long lost.
+        rulings.extend(found.iter().filter(|it| it.what == What::FieldRemoved).map(removal));
+        rulings
     }
 
     /// What the revision `new` does to pinned consumers, besides what is `known`. Each comes with the pinned revision.
@@ -122,7 +126,10 @@ impl<'a> History<'a> {
                 warnings.push(warning.at(&source.listed).help(help));
                 continue;
             };
-            for ruling in self.harm(declaration, index, released.saturating_sub(1)) {
+            let mut harm = self.harm(declaration, index, released.saturating_sub(1));
+            // A listed field that is gone has a warning of its own.
+            harm.retain(|it| usage.uses.is_none() || it.rule.id != used_field_removed::RULE.id);
+            for ruling in harm {
                 let found = self.behind(index, ruling, vec![name.clone()]).into_finding();
                 let warning = Diagnostic { severity: Severity::Warning, ..found.diagnostic };
                 let help =
@@ -161,6 +168,17 @@ impl<'a> History<'a> {
         }
         notes.into_values().collect()
     }
+}
+
+fn removal(found: &Difference) -> Ruling {
+    let verdict = Verdict {
+        message: format!("{} was removed", found.name()),
+        help: String::new(),
+        path: Some(found.path.clone()),
+        at: found.origin.0.clone(),
+        affects: Affects::Users(found.subject.clone()),
+    };
+    Ruling { rule: &used_field_removed::RULE, verdict, example: None }
 }
 
 /// Whether types that are narrowed to `wire` meet this difference. They have every symbol and branch.

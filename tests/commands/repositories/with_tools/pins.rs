@@ -49,6 +49,19 @@ fn only_the_declared_fields_count() {
 
 #[test]
 #[ignore = "needs git: tests/run tools"]
+fn a_field_is_followed_through_a_rename() {
+    let (shop, _pricing) =
+        pair(&format!("format: protobuf\n{}", under("full")), "{item@1: [colour]}");
+    for (from, to) in [("colour: {", "shade: {aliases: [colour], "), ("aliases: [colour], ", "")] {
+        shop.edit("item.yaml", from, to);
+        release(&shop);
+    }
+    shop.edit("item.yaml", &COLOUR.replace("colour", "shade"), "");
+    shop.run(&["lock"]).exits(1).says("consumer-behind").says("`colour` was removed");
+}
+
+#[test]
+#[ignore = "needs git: tests/run tools"]
 fn the_modes_own_finding_is_not_repeated() {
     let (shop, _pricing) = pair(ITEM, "{item@1: [stock]}");
     shop.edit("item.yaml", "stock: int32", "stock: int64");

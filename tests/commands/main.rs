@@ -22,6 +22,7 @@ mod registry;
 mod rehearsal;
 mod relay;
 mod reports;
+mod repositories;
 mod rollout;
 mod sample;
 mod schemas;

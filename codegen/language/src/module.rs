@@ -1,10 +1,11 @@
 //! One version of a contract, with every decision made that does not depend on the language.
 
-use eventpact_model::format::protobuf::Package;
+use eventpact_model::format::protobuf::{File, Package};
 use eventpact_model::format::{Reading, Subjects, avro};
 use eventpact_model::resolve::Entry;
 use eventpact_model::schema::{Format, Framing};
 use prost::Message;
+use protox::file::{FileResolver, GoogleFileResolver};
 use std::collections::BTreeMap;
 
 pub struct Module<'a> {
@@ -112,6 +113,20 @@ impl<'a> Module<'a> {
 
 impl Protobuf {
     fn new(package: Package) -> Result<Self, Box<protox::Error>> {
-        Ok(Self { descriptors: package.descriptors()?.encode_to_vec(), package })
+        let mut compiler =
+            protox::Compiler::with_file_resolver(InMemory(package.files().cloned().collect()));
+        compiler.include_imports(true).open_files(package.files().map(|file| &file.path))?;
+        Ok(Self { descriptors: compiler.file_descriptor_set().encode_to_vec(), package })
+    }
+}
+
+struct InMemory(Vec<File>);
+
+impl FileResolver for InMemory {
+    fn open_file(&self, name: &str) -> Result<protox::file::File, protox::Error> {
+        match self.0.iter().find(|file| file.path == name) {
+            Some(file) => protox::file::File::from_source(name, &file.text),
+            None => GoogleFileResolver::new().open_file(name),
+        }
     }
 }

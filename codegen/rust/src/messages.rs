@@ -7,6 +7,7 @@ use eventpact_model::format::protobuf::Package;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, TokenStream};
 use prost_build::{Config, Module};
+use protox::file::{File, FileResolver, GoogleFileResolver};
 use protox::prost_reflect::prost_types::field_descriptor_proto::Type;
 use protox::prost_reflect::prost_types::{FieldDescriptorProto, FileDescriptorProto};
 use quote::{format_ident, quote};
@@ -39,18 +40,32 @@ pub fn branch(message: &str, name: &str, number: u32) -> TokenStream {
     quote!(pb::#module::OneOf::#variant)
 }
 
+struct InMemory(Vec<eventpact_model::format::protobuf::File>);
+
+impl FileResolver for InMemory {
+    fn open_file(&self, name: &str) -> Result<File, protox::Error> {
+        match self.0.iter().find(|file| file.path == name) {
+            Some(file) => File::from_source(name, &file.text),
+            None => GoogleFileResolver::new().open_file(name),
+        }
+    }
+}
+
 /// The runtime has the message `claim_check`, because it has its type.
 pub fn structs(
     package: &Package,
     claim_check: Option<&str>,
 ) -> Result<TokenStream, Box<dyn Error>> {
+    let resolver = InMemory(package.files().cloned().collect());
+    let mut compiler = protox::Compiler::with_file_resolver(resolver);
+    compiler.include_imports(true).open_files(package.files().map(|file| &file.path))?;
     let request = |mut file: FileDescriptorProto| {
         if package.files().any(|own| own.path == file.name()) {
             make_private(&mut file, &format!(".{}", package.full_name("")));
         }
         (Module::from_protobuf_package_name(file.package()), file)
     };
-    let requests = package.descriptors()?.file.into_iter().map(request).collect();
+    let requests = compiler.file_descriptor_set().file.into_iter().map(request).collect();
     let mut config = Config::new();
     config.btree_map(["."]).skip_debug(["."]).format(false);
     config.prost_path(format!("{RUNTIME}::prost")).prost_types_path(RUNTIME);

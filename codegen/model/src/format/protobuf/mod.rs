@@ -2,8 +2,6 @@
 //!
 //! Names here are Protobuf's. A `source` is the contract's name for the same thing.
 
-#[cfg(feature = "protox")]
-mod compile;
 mod java;
 mod lower;
 mod names;

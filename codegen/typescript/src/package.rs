@@ -1,0 +1,74 @@
+//! What surrounds the contracts' modules: the manifests, and the support code that their formats need.
+
+use crate::NOTICE;
+use eventpact_language::Module;
+use eventpact_model::Generated;
+use eventpact_model::schema::Format;
+use serde_json::{Map, Value, json};
+
+macro_rules! runtime {
+    ($($path:literal)*) => { &[$(($path, include_str!(concat!("../runtime/", $path)))),*] };
+}
+
+type Sources = &'static [(&'static str, &'static str)];
+
+/// The registry's client takes fingerprints, which needs the schema parser and no library.
+const ALWAYS: Sources = runtime! {
+    "avro/schema.ts" "claim.ts" "decimal.ts" "decoder.ts" "errors.ts" "framing.ts" "http.ts" "index.ts" "json.ts"
+    "key.ts" "message.ts" "registry.ts" "revisions.ts" "support.ts" "table.ts" "text.ts" "time.ts" "types.ts"
+};
+
+/// A format's library, its versions and the code over it. avsc's low-level reader may change in any minor version.
+const LIBRARIES: [(Format, &str, &str, Sources); 2] = [
+    (Format::Protobuf, "@bufbuild/protobuf", "^2.17.0", runtime!("protobuf.ts")),
+    (
+        Format::Avro,
+        "avsc",
+        "~5.7.9",
+        runtime!("avro/index.ts" "avro/input.ts" "avro/resolve.ts" "avro/scalars.ts" "avro/tap.d.ts"),
+    ),
+];
+
+/// What follows `contracts/` in an import.
+pub fn subpath(module: &Module) -> String {
+    format!("{}/v{}", module.contract.name, module.contract.version)
+}
+
+/// A folder for each contract could be called `runtime` or `node_modules`.
+pub fn stem(module: &Module) -> String {
+    format!("{}.v{}", module.contract.name, module.contract.version)
+}
+
+pub fn files(modules: &[Module]) -> Generated {
+    let (mut sources, mut dependencies) = (ALWAYS.to_vec(), Map::new());
+    for (format, library, versions, code) in LIBRARIES {
+        if modules.iter().any(|module| module.contract.format == format) {
+            sources.extend(code);
+            dependencies.insert(library.into(), versions.into());
+        }
+    }
+    let source = |(path, text)| (format!("src/runtime/{path}"), format!("// {NOTICE}\n\n{text}"));
+    let mut files = Generated::from_iter(sources.into_iter().map(source));
+    files.insert("package.json".into(), format!("{:#}\n", manifest(modules, dependencies)));
+    let settings = include_str!("tsconfig.json");
+    files.insert("tsconfig.json".into(), format!("// {NOTICE}\n{settings}"));
+    files
+}
+
+fn manifest(modules: &[Module], dependencies: Map<String, Value>) -> Value {
+    let export = |it| (format!("./{}", subpath(it)), format!("./dist/{}.js", stem(it)));
+    let index = (".".into(), "./dist/runtime/index.js".into());
+    json!({
+        "description": NOTICE,
+        "name": "contracts",
+        "version": "0.0.0",
+        "private": true,
+        "type": "module",
+        "engines": {"node": ">=20"},
+        "exports": Value::from_iter([index].into_iter().chain(modules.iter().map(export))),
+        "files": ["dist"],
+        "scripts": {"prepare": "tsc"},
+        "dependencies": dependencies,
+        "devDependencies": {"@types/node": "^20.19.0", "typescript": "^5.9.0"},
+    })
+}

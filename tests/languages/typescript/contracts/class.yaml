@@ -1,0 +1,13 @@
+contract: class
+owner: catalog
+status: draft
+topic: class
+format: avro
+key: [id, region]
+fields:
+  id: int64
+  region: string
+  email: { type: string, pii: true }
+  counts: map<int64>
+  blob: bytes
+  object: Object

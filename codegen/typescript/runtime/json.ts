@@ -1,6 +1,6 @@
 // Reads JSON with `JSON.parse`. It rounds large integers, so a text that has one is parsed again with its digits kept.
 
-import { parseUnscaled } from "./decimal.js";
+import { parseUnscaled, widen } from "./decimal.js";
 import { atIndex, atKey, fail, inField, missing } from "./errors.js";
 import type { Encoding, Framing } from "./framing.js";
 import { int32, int64, parser, utf8 } from "./text.js";
@@ -61,7 +61,7 @@ function number(json: unknown, { digits }: Parsed): number {
 
 function long(json: unknown, parsed: Parsed): bigint {
   const value = number(json, parsed);
-  if (Number.isSafeInteger(value)) return BigInt(value);
+  if (Number.isSafeInteger(value)) return widen(value);
   if (!(Math.abs(value) <= 2 ** 63 && Number.isInteger(value))) fail("not a whole number of 64 bits");
   if (parsed.digits) return int64(parseUnscaled(parsed.digits[json as number] ?? "", 19, 0));
   parsed.isRounded = true;
@@ -169,40 +169,38 @@ function union(type: UnionShape): Read {
   };
 }
 
-/** The member under any of a field's names. What every object inherits, such as `toString`, is none. */
-function member(given: Record<string, unknown>, names: readonly string[]): unknown {
-  const [name, second] = names.filter((name) => Object.hasOwn(given, name));
-  if (second !== undefined) fail("it is given twice");
-  return name === undefined ? undefined : given[name];
-}
-
 const record = memoized((type: RecordShape): Read => {
   const plan = () => {
     const { fields, make } = type.layout();
-    const steps = fields.map((field) => {
-      const { name, aliases = [] } = field;
-      const former = aliases.filter((alias) => fields.every((other) => other.name !== alias));
-      const names = former.length > 0 || name in Object.prototype ? [name, ...former] : null;
-      return { name, names, read: reader(field.type), absent: absent(field) };
+    const steps = fields.map((field, at) => {
+      return { at, field, name: field.name, read: reader(field.type), absent: absent(field) };
     });
-    return { fields, make, steps };
+    // A later entry replaces an earlier one, so a name wins over an alias.
+    const aliases = steps.flatMap((step) => (step.field.aliases ?? []).map((alias) => [alias, step] as const));
+    return { make, steps, byName: new Map([...aliases, ...steps.map((step) => [step.name, step] as const)]) };
   };
   let planned: ReturnType<typeof plan> | undefined;
   return (json, parsed, depth) => {
     planned ??= plan();
-    const { fields, make, steps } = planned;
+    const { make, steps, byName } = planned;
     const given = object(json);
     const below = deeper(depth);
     const values = new Array<unknown>(steps.length);
-    let at = 0;
+    let count = 0;
+    let step = steps[0];
     try {
-      for (const step of steps) {
-        const value = step.names ? member(given, step.names) : given[step.name];
-        values[at] = value === undefined ? step.absent() : step.read(value, parsed, below);
-        at++;
+      for (const name in given) {
+        // Writers keep the contract's order, which saves a look-up.
+        step = steps[count];
+        if (step?.name !== name) step = byName.get(name);
+        if (step === undefined) continue;
+        if (values[step.at] !== undefined) fail("it is given twice");
+        values[step.at] = step.read(given[name], parsed, below);
+        count++;
       }
+      if (count < steps.length) for (step of steps) if (values[step.at] === undefined) values[step.at] = step.absent();
     } catch (error) {
-      throw inField(error, fields[at]);
+      throw inField(error, step?.field);
     }
     return make(values);
   };

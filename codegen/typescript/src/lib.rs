@@ -33,13 +33,15 @@ fn may_fetch(module: &Module) -> bool {
 fn snippet(module: &Module) -> String {
     let name = &spelling::Names::new(module)[&module.wire.value];
     let (note, call) = match may_fetch(module) {
-        true => ("// A new schema is fetched from EVENTPACT_REGISTRY_URL.\n", "await "),
-        false => ("", ""),
+        true => (
+            "// A new schema is fetched from EVENTPACT_REGISTRY_URL.\n",
+            format!("await {name}.decodeAsync"),
+        ),
+        false => ("", format!("{name}.decode")),
     };
-    let method = if call.is_empty() { "decode" } else { "decodeAsync" };
     format!(
         "import {{ {name} }} from \"contracts/{}\";\n\n\
-         {note}const event = {call}{name}.{method}(message.value); // null is a tombstone\n",
+         {note}const event = {call}(message.value); // null is a tombstone\n",
         package::subpath(module)
     )
 }

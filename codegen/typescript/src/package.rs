@@ -52,6 +52,7 @@ pub fn files(modules: &[Module]) -> Generated {
     files.insert("package.json".into(), format!("{:#}\n", manifest(modules, dependencies)));
     let settings = include_str!("tsconfig.json");
     files.insert("tsconfig.json".into(), format!("// {NOTICE}\n{settings}"));
+    files.insert(".gitignore".into(), format!("# {NOTICE}\n/dist\n/node_modules\n"));
     files
 }
 

@@ -55,6 +55,16 @@ test("only so many unknown ids are remembered", async (context) => {
   assert.equal(requests.length, 1004);
 });
 
+test("a fingerprint is searched for in the subject's versions, each fetched once", async (context) => {
+  const replies = [[1, 2], { schema: "syntax = 'proto3';" }, { schema: '{"type": "int"}' }, [1, 2]];
+  const answer: Answer = (response, count) => response.end(JSON.stringify(replies[count - 1]));
+  const { requests, lookup } = await serve(context, answer);
+  assert.equal(await lookup(0x7275d51a3f395c8fn, "a/b"), '{"type": "int"}');
+  assert.equal(await lookup(1n, "a/b"), null);
+  const paths = ["", "/2", "/1", ""].map((end) => `/api/subjects/a%2Fb/versions${end} undefined`);
+  assert.deepEqual(requests, paths);
+});
+
 const FAULTS: [RegExp, Answer][] = [
   [/redirects/, (response) => response.writeHead(302, { location: "/elsewhere" }).end()],
   [/credentials/, (response) => response.writeHead(401).end('{"message":"s3cr/et"}')],

@@ -25,7 +25,10 @@ export class Decimal {
 
   add(other: Decimal): Decimal {
     const scale = Math.max(this.scale, other.scale);
-    return new Decimal(rescale(this.unscaled, scale - this.scale) + rescale(other.unscaled, scale - other.scale), scale);
+    return new Decimal(
+      rescale(this.unscaled, scale - this.scale) + rescale(other.unscaled, scale - other.scale),
+      scale,
+    );
   }
 
   subtract(other: Decimal): Decimal {

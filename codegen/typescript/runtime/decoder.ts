@@ -10,7 +10,7 @@ import { type Lookup, Revisions } from "./revisions.js";
 import { asBuffer } from "./text.js";
 
 export interface DecoderOptions {
-  /** Where unknown Avro schemas come from. By default that is the registry of `EVENTPACT_REGISTRY_URL`; null is nowhere. */
+  /** Where unknown Avro schemas come from: `EVENTPACT_REGISTRY_URL` by default, and nowhere if null. */
   readonly lookup?: Lookup | null | undefined;
   /** Registry ids that hold exactly the schema of today's writer. For Protobuf and JSON, other ids are then errors. */
   readonly schemaIds?: Iterable<number> | undefined;
@@ -22,7 +22,7 @@ export interface DecoderOptions {
  * An Avro message is read only once its writer's schema is known. The async methods fetch it; the others cannot wait.
  */
 export interface Decoder<Key, Event, State = Event> {
-  /** Decodes a message's value, unless its schema must be fetched first. Null is a tombstone, and empty is never one. */
+  /** Decodes a message's value, unless its schema must be fetched first. Only null is a tombstone. */
   readonly decode: (value: Uint8Array | null | undefined) => Event | null;
   /** Like `decode`, and fetches a schema that it has not met. */
   readonly decodeAsync: (value: Uint8Array | null | undefined) => Promise<Event | null>;

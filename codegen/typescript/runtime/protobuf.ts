@@ -70,7 +70,8 @@ class Input extends BinaryReader {
         }
       }
     } catch (error) {
-      throw inField(error instanceof Fault ? error : new Fault("the bytes are cut short, or not Protobuf"), slot?.field);
+      const fault = error instanceof Fault ? error : new Fault("the bytes are cut short, or not Protobuf");
+      throw inField(fault, slot?.field);
     }
     return found;
   }

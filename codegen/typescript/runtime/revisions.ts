@@ -62,7 +62,7 @@ export class Revisions<T> {
     if (!avro) throw new DecodeError("unknown-schema", `${describe(id)} is not among this decoder's \`schemaIds\``);
     const schema = avro.locked.get(id);
     if (schema === undefined) {
-      throw unknown(id, "await decodeAsync() or readAsync(), which ask the registry, or give that schema to learn()");
+      throw unknown(id, "await decodeAsync() or readAsync(), which look it up");
     }
     const read = avro.resolve(schema);
     this.#readers.set(id, read);
@@ -88,6 +88,6 @@ function unknown(id: SchemaId, remedy: string): DecodeError {
   return new DecodeError("unknown-schema", reason, { missingSchema: id });
 }
 
-export function messageOf(error: unknown): string {
+function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

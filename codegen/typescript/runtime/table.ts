@@ -15,7 +15,7 @@ interface Slot<Key, State> {
   readonly ids: readonly string[];
 }
 
-/** How many of a key's ids are remembered. An older duplicate is followed by those after it, so the end is still right. */
+/** Ids remembered for each key. An older duplicate is followed by those after it, so the end is still right. */
 const IDS = 16;
 
 /** The properties whose values differ, in the contract's order. A NaN equals a NaN. */
@@ -98,5 +98,7 @@ export class Table<Key extends object, State extends object> implements Iterable
 function hasSeen<Key, State>(slot: Slot<Key, State>, { sequence, position, id }: Applied<Key, State>): boolean {
   if (slot.sequence !== null && sequence !== null) return sequence <= slot.sequence;
   if (id !== null && slot.ids.includes(id)) return true;
-  return position !== null && position.partition === slot.position?.partition && position.offset <= slot.position.offset;
+  return (
+    position !== null && position.partition === slot.position?.partition && position.offset <= slot.position.offset
+  );
 }

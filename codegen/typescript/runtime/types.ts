@@ -30,11 +30,7 @@ export interface UnionShape {
 }
 
 export type Shape =
-  | Scalar
-  | EnumShape
-  | RecordShape
-  | UnionShape
-  | { readonly kind: "list" | "map" | "optional"; readonly item: Shape };
+  Scalar | EnumShape | RecordShape | UnionShape | { readonly kind: "list" | "map" | "optional"; readonly item: Shape };
 
 /** A shape whose values are `T`. Only the compiler sees `output`, and checks generated interfaces against it. */
 export type Type<T> = Shape & { readonly output: T };

@@ -16,7 +16,8 @@ const consumer = new Consumer({
   groupId: `items-${randomUUID()}`,
 });
 
-const offsets = async (timestamp: bigint) => (await consumer.listOffsets({ topics: [topic], timestamp })).get(topic) ?? [];
+const offsets = async (timestamp: bigint) =>
+  (await consumer.listOffsets({ topics: [topic], timestamp })).get(topic) ?? [];
 const starts = await offsets(ListOffsetTimestamps.EARLIEST);
 const ends = await offsets(ListOffsetTimestamps.LATEST);
 const unread = new Set([...ends.keys()].filter((partition) => starts[partition] < ends[partition]));

@@ -1,7 +1,16 @@
 // Runs cases on the generated package, and prints a result for each. tests/vectors/README.md has their forms.
 
 import { readFileSync } from "node:fs";
-import { ClaimCheck, Decimal, DecodeError, type Decoder, type KeyDecoder, type Lookup, Table, Timestamp } from "contracts";
+import {
+  ClaimCheck,
+  Decimal,
+  DecodeError,
+  type Decoder,
+  type KeyDecoder,
+  type Lookup,
+  Table,
+  Timestamp,
+} from "contracts";
 
 interface Case {
   contract: string;

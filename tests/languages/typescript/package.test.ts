@@ -19,7 +19,13 @@ for (const [name, { decode }] of Object.entries({ class: known, node_modules: No
   test(`${name}: no name or map key reaches a prototype`, () => {
     const event = decode(bytes);
     assert.equal(event?.id, 9007199254740993n);
-    assert.deepEqual([...event.counts], [["__proto__", -(2n ** 63n)], ["constructor", 2n]]);
+    assert.deepEqual(
+      [...event.counts],
+      [
+        ["__proto__", -(2n ** 63n)],
+        ["constructor", 2n],
+      ],
+    );
     assert.deepEqual(event.object, {
       proto: "it's `$".concat("{x}` \\"),
       constructor_: "toString",
@@ -73,7 +79,10 @@ test("decode names the async form, and needs it only once", async () => {
 test("a writer's schema cannot make a few bytes take for ever", () => {
   let type: unknown = { type: "record", name: "R0", fields: [] };
   for (let level = 1; level < 60; level++) {
-    const fields = [{ name: "a", type }, { name: "b", type: `R${level - 1}` }];
+    const fields = [
+      { name: "a", type },
+      { name: "b", type: `R${level - 1}` },
+    ];
     type = { type: "record", name: level < 59 ? `R${level}` : "Class", fields };
   }
   const decoder = Class.decoder();

@@ -22,7 +22,10 @@ async function serve(context: TestContext, answer: Answer, options: Partial<Regi
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   context.after(() => server.close().closeAllConnections());
-  const lookup = registry({ url: `http://${login}127.0.0.1:${(server.address() as AddressInfo).port}/api/`, ...options });
+  const lookup = registry({
+    url: `http://${login}127.0.0.1:${(server.address() as AddressInfo).port}/api/`,
+    ...options,
+  });
   return { requests, lookup, decode: () => Class.decoder({ lookup }).decodeAsync(value) };
 }
 

@@ -1,4 +1,4 @@
-// avsc's low-level reader, with the checks that untrusted bytes need: time and memory stay proportional to their length.
+// avsc's low-level reader, with checks that keep time and memory proportional to the length of untrusted bytes.
 /// <reference path="./tap.d.ts" preserve="true" />
 
 import type { Buffer } from "node:buffer";

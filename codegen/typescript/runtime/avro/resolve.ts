@@ -111,7 +111,8 @@ function plan(written: RecordNode, wanted: RecordNode, fields: readonly Field[])
     return { field, target, read: resolve(node, own.node, field.type, field) };
   });
   for (const [target, field] of fields.entries()) {
-    if (!filled.has(target)) steps.push({ field, target, read: wanted.fields[target]?.hasDefault ? absent(field) : missing });
+    if (filled.has(target)) continue;
+    steps.push({ field, target, read: wanted.fields[target]?.hasDefault ? absent(field) : missing });
   }
   return steps;
 }

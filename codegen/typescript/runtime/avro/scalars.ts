@@ -1,5 +1,5 @@
-// Reads a writer's scalar as a reader's so that it keeps its meaning. The specification resolves underlying types, which
-// takes a decimal of another scale for another number. Here it is converted, or refused.
+// Reads a writer's scalar as a reader's so that it keeps its meaning. The specification resolves underlying types,
+// which takes a decimal of another scale for another number. Here it is converted, or refused.
 
 import { Decimal, rescale } from "../decimal.js";
 import { fail } from "../errors.js";

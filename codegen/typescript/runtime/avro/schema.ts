@@ -61,7 +61,8 @@ function qualified(name: string, namespace: string): string {
 function logical(kind: string, { logicalType, precision, scale = 0 }: Attributes, size?: number): Logical | null {
   if (logicalType === "decimal" && (kind === "bytes" || kind === "fixed")) {
     const capacity = size === undefined ? Infinity : (8 * size - 1) * Math.log10(2);
-    if (!isCount(precision) || !isCount(scale) || precision < 1 || precision > capacity || scale > precision) return null;
+    if (!isCount(precision) || precision < 1 || precision > capacity) return null;
+    if (!isCount(scale) || scale > precision) return null;
     return scale > MAX_SCALE ? invalid(`a scale is above ${MAX_SCALE}`) : { family: "decimal", digits: scale };
   }
   if (logicalType === "uuid" && (kind === "string" || size === 16)) return { family: "uuid", digits: 0 };

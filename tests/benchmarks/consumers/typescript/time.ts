@@ -48,7 +48,11 @@ const FORMATS = {
   },
 };
 
-function byHand(kind: string, { price, instant, status }: (typeof FORMATS)[keyof typeof FORMATS], bare: Decode): Decode {
+function byHand(
+  kind: string,
+  { price, instant, status }: (typeof FORMATS)[keyof typeof FORMATS],
+  bare: Decode,
+): Decode {
   const line = (it: Plain) => ({ sku: it.sku, quantity: it.quantity, price: price(it.price as never) });
   const order = (it: Plain) => ({
     id: BigInt(it.id as never),
@@ -102,5 +106,7 @@ for (const kind of ["item", "order"]) {
 for (const { contract, ways, messages } of contracts) {
   const rounds = Array.from({ length: ROUNDS }, () => Object.values(ways).map((way) => nanoseconds(way, messages)));
   const median = (at: number) => rounds.map((round) => round[at] ?? 0).sort((a, b) => a - b)[ROUNDS >> 1];
-  console.log(JSON.stringify({ contract, ...Object.fromEntries(Object.keys(ways).map((way, at) => [way, median(at)])) }));
+  console.log(
+    JSON.stringify({ contract, ...Object.fromEntries(Object.keys(ways).map((way, at) => [way, median(at)])) }),
+  );
 }

@@ -39,7 +39,7 @@ export interface Decoder<Key, Event, State = Event> {
 export interface Contract<Key, Event> extends Stream {
   readonly key: Encoding<Key>;
   readonly value: Encoding<Event>;
-  readonly subject: string;
+  readonly subject: string | null;
 }
 
 export function decoder<Key, Event, State>(

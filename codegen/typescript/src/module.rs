@@ -69,7 +69,6 @@ impl View {
         let has_envelope = contract.envelope != Envelope::None;
         let mut arguments = vec![&names[&module.key], &names[&module.wire.value]];
         arguments.extend(has_envelope.then(|| &names[&module.wire.state]));
-        let usual_subject = || format!("{}-value", contract.topic);
         let types = module.types.iter().map(|(source, it)| declaration(module, names, source, it));
         Self {
             notice: NOTICE,
@@ -85,7 +84,7 @@ impl View {
             value: travelling(module.value(), false),
             arguments: arguments.join(", "),
             decoder_doc: decoder_doc(module),
-            subject: quoted(&module.subject.clone().unwrap_or_else(usual_subject)),
+            subject: module.subject.as_deref().map_or("null".into(), quoted),
             has_envelope,
             is_changelog: contract.stream == Stream::Changelog,
         }

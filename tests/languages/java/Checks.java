@@ -1,0 +1,173 @@
+import static com.example.contracts.DecodeException.Kind.MALFORMED;
+import static com.example.contracts.DecodeException.Kind.UNAVAILABLE;
+import static com.example.contracts.DecodeException.Kind.UNKNOWN_SCHEMA;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.example.contracts.Change;
+import com.example.contracts.DecodeException;
+import com.example.contracts.KafkaDeserializer;
+import com.example.contracts.Message;
+import com.example.contracts.Registry;
+import com.example.contracts.SchemaId;
+import com.example.contracts.Table;
+import com.example.contracts.class_.v1.ClassEnvelope;
+import com.example.contracts.class_.v1.ClassKey;
+import com.example.contracts.largest.v1.Largest;
+import com.example.contracts.note.v1.Note;
+import com.example.contracts.note.v1.NoteKey;
+import com.example.contracts.wide.v1.Wide;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+
+/** Uses the code that limits.rs generates as a program would, and ends with an error where it falls short. */
+@SuppressWarnings("deprecation")
+public final class Checks {
+  private static final String SCHEMA = "{'type':'record','name':'Note','fields':[{'name':'id','type':'int'}]}";
+  private static final Optional<Note> SEVEN = Optional.of(new Note(7));
+
+  private Checks() {}
+
+  public static void main(String[] arguments) throws Exception {
+    limits();
+    changes();
+    schemas();
+    kafka();
+    registry();
+    System.out.println("checked");
+  }
+
+  private static void limits() throws IOException {
+    Largest largest = Largest.decoder().schemaIds(0).decode(Files.readAllBytes(Path.of("largest.bin"))).get();
+    same(List.of(123L, "S2999", "hunter2"), List.of(largest.f123(), largest.many().name(), largest.secret()));
+    byte[] bytes = Files.readAllBytes(Path.of("wide.bin"));
+    Wide wide = Wide.decoder().schemaIds(0).decode(bytes).get();
+    same(List.of(1499L, "S3000", "hunter2"), List.of(wide.f1499(), wide.many().symbol(), wide.secret()));
+    same(wide, Wide.decoder().schemaIds(0).decode(bytes).get());
+    same(true, wide.toString().contains("secret=<pii>") && largest.toString().contains("secret=<pii>"));
+    // This writer lacks the field whose default is longer than a constant.
+    var fields = new StringBuilder();
+    for (int index = 0; index < 124; index++) {
+      fields.append(index == 0 ? "" : ",").append("{\"name\":\"f" + index + "\",\"type\":\"long\"}");
+    }
+    String older = "{\"type\":\"record\",\"name\":\"Largest\",\"fields\":[" + fields + "]}";
+    byte[] zeros = new byte[5 + 124];
+    same("\u00e9\"\\".repeat(20_000), Largest.decoder().learn(new SchemaId.Id(0), older).decode(zeros).get().secret());
+  }
+
+  private static void changes() {
+    byte[] value = json("{'op':'UPDATE','before':{'id':1},'after':{'id':1,'toString':9,'email':'hunter2'}}");
+    var received = ClassEnvelope.decoder().read(new Message(json("1"), value).header("eventpact-sequence", json("4")));
+    var update = (Change.Update<com.example.contracts.class_.v1.Class>) Change.of(received);
+    same(Optional.of(List.of("toString", "email")), update.changedFields());
+    var state = update.state();
+    same(List.of(1, 9, 3, 4, 5, 6),
+        List.of(state.class_(), state.toString_(), state.hashCode_(), state.decode(), state.decoder_(), state.yield()));
+    same("override", state.equals().branch());
+    same(false, (received + " " + update).contains("hunter2"));
+
+    var table = new Table<ClassKey, com.example.contracts.class_.v1.Class>();
+    same(Optional.of(new Change.Insert<>(state)), table.apply(received));
+    same(Optional.of(state), table.get(ClassKey.decode(json("1"))));
+    same(Optional.empty(), table.apply(received));
+    table.retain((key, kept) -> false);
+    same(Map.of(), table.asMap());
+    same(true, table.apply(received).isPresent());
+  }
+
+  private static void schemas() {
+    fails(UNKNOWN_SCHEMA, "EVENTPACT_REGISTRY_URL", () -> Note.decode(note(1)));
+    same(SEVEN, Note.decoder().schemaIds(1).decode(note(1)));
+    fails(UNKNOWN_SCHEMA, "registry id 2", () -> Note.decoder().schemaIds(1).decode(note(2)));
+    same(SEVEN, Note.decoder().learn(new SchemaId.Id(2), SCHEMA.replace('\'', '"')).decode(note(2)));
+  }
+
+  private static void kafka() {
+    try (var values = KafkaDeserializer.values(Note.decoder().schemaIds(1)); var keys = new KafkaDeserializer<>()) {
+      same(SEVEN.get(), values.deserialize("note", note(1)));
+      same(null, values.deserialize("note", null));
+      var framed = new RecordHeaders().add("__value_schema_id", new byte[] {0, 0, 0, 0, 1});
+      same(SEVEN.get(), values.deserialize("note", framed, new byte[] {14}));
+      keys.configure(Map.of(KafkaDeserializer.EVENT_CLASS_CONFIG, Note.class.getName()), true);
+      same(new NoteKey(7), keys.deserialize("note", json("7")));
+      fails(MALFORMED, "not a tombstone", () -> values.deserialize("note", new byte[0]));
+    }
+  }
+
+  private static void registry() throws Exception {
+    var requests = new CopyOnWriteArrayList<String>();
+    var server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+    server.createContext("/base/schemas/ids/", exchange -> {
+      String path = exchange.getRequestURI().getPath();
+      requests.add(exchange.getRequestURI() + " " + exchange.getRequestHeaders().getFirst("Authorization"));
+      byte[] body = path.endsWith("2") ? new byte[17 << 20] : json("{'schema':'" + SCHEMA.replace("'", "\\'") + "'}");
+      exchange.getResponseHeaders().add("Location", "/base/schemas/ids/1");
+      exchange.sendResponseHeaders(path.endsWith("3") ? 307 : 200, body.length);
+      if (!path.endsWith("4")) {
+        exchange.getResponseBody().write(body);
+        exchange.close();
+      }
+    });
+    server.start();
+    var threads = Executors.newFixedThreadPool(8);
+    try {
+      String url = "http://127.0.0.1:" + server.getAddress().getPort() + "/base/";
+      var registry = Registry.builder(url).bearerAuth("s3cret").context("staging").build();
+      Callable<Optional<Note>> decode = () -> Note.decoder().lookup(registry).decode(note(1));
+      for (var decoded : threads.invokeAll(Collections.nCopies(8, decode))) {
+        same(SEVEN, decoded.get());
+      }
+      same(List.of("/base/schemas/ids/1?subject=:.staging: Bearer s3cret"), requests);
+      fails(UNAVAILABLE, "16 MB", () -> Note.decoder().lookup(registry).decode(note(2)));
+      fails(UNAVAILABLE, "redirects", () -> Note.decoder().lookup(registry).decode(note(3)));
+      same(3, requests.size());
+      var hasty = Registry.builder(url.replace("//", "//me:s3cret@")).timeout(Duration.ofMillis(100)).build();
+      fails(UNAVAILABLE, "no answer within", () -> Note.decoder().lookup(hasty).decode(note(4)));
+    } finally {
+      threads.shutdown();
+      server.stop(0);
+    }
+  }
+
+  /** The note 7, framed with a registry id. */
+  private static byte[] note(int id) {
+    return new byte[] {0, 0, 0, 0, (byte) id, 14};
+  }
+
+  private static byte[] json(String text) {
+    return text.replace('\'', '"').getBytes(UTF_8);
+  }
+
+  private static void same(Object expected, Object got) {
+    if (!Objects.equals(expected, got)) {
+      throw new AssertionError("expected " + expected + ", got " + got);
+    }
+  }
+
+  private static void fails(DecodeException.Kind kind, String part, Runnable action) {
+    try {
+      action.run();
+    } catch (DecodeException | SerializationException error) {
+      same(kind, ((DecodeException) (error instanceof DecodeException ? error : error.getCause())).kind());
+      if (error.getMessage().contains(part) && !error.getMessage().contains("s3cret")) {
+        return;
+      }
+      throw error;
+    }
+    throw new AssertionError("expected a failure: " + part);
+  }
+}

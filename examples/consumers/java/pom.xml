@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  From examples/consumers, with KAFKA_BROKERS and EVENTPACT_REGISTRY_URL set:
-    generate the code of `contracts` into `generated`, and then
+  In examples/consumers, generate the code of `contracts` into `generated`. Set KAFKA_BROKERS and
+  EVENTPACT_REGISTRY_URL, and then:
     mvn -q -f generated/java install
     mvn -q -f java compile exec:java
 -->
@@ -23,4 +23,10 @@
     <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-clients</artifactId><version>4.3.0</version></dependency>
     <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-nop</artifactId><version>2.0.17</version></dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin><groupId>org.codehaus.mojo</groupId><artifactId>exec-maven-plugin</artifactId><version>3.5.0</version></plugin>
+    </plugins>
+  </build>
 </project>

@@ -24,6 +24,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +32,9 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
+import java.util.function.Function;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaNormalization;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 
@@ -45,6 +49,7 @@ public final class Checks {
   public static void main(String[] arguments) throws Exception {
     limits();
     changes();
+    text();
     schemas();
     kafka();
     registry();
@@ -89,6 +94,18 @@ public final class Checks {
     same(true, table.apply(received).isPresent());
   }
 
+  /** The ends of each range of UTF-8, and what lies just beyond them. */
+  private static void text() {
+    Function<String, byte[]> event = hex -> HexFormat.of().parseHex(
+        HexFormat.of().formatHex(json("{'op':'INSERT','after':{'id':1,'email':'")) + hex + "227d7d");
+    var ends = ClassEnvelope.decode(event.apply("c280e0a080ed9fbff0908080f48fbfbf")).get().after().get();
+    same(Optional.of("\u0080\u0800\ud7ff\ud800\udc00\udbff\udfff"), ends.email());
+    for (String bad : List.of("c0af", "e09fbf", "eda080", "f08fbfbf", "f4908080")) {
+      fails(MALFORMED, "UTF-8", () -> ClassEnvelope.decode(event.apply(bad)));
+    }
+    fails(MALFORMED, "after.email", () -> ClassEnvelope.decode(event.apply("5c7564383030")));
+  }
+
   private static void schemas() {
     fails(UNKNOWN_SCHEMA, "EVENTPACT_REGISTRY_URL", () -> Note.decode(note(1)));
     same(SEVEN, Note.decoder().schemaIds(1).decode(note(1)));
@@ -114,13 +131,21 @@ public final class Checks {
     server.createContext("/base/schemas/ids/", exchange -> {
       String path = exchange.getRequestURI().getPath();
       requests.add(exchange.getRequestURI() + " " + exchange.getRequestHeaders().getFirst("Authorization"));
-      byte[] body = path.endsWith("2") ? new byte[17 << 20] : json("{'schema':'" + SCHEMA.replace("'", "\\'") + "'}");
+      byte[] body = path.endsWith("2") ? new byte[17 << 20] : reply(SCHEMA);
       exchange.getResponseHeaders().add("Location", "/base/schemas/ids/1");
       exchange.sendResponseHeaders(path.endsWith("3") ? 307 : 200, body.length);
       if (!path.endsWith("4")) {
         exchange.getResponseBody().write(body);
         exchange.close();
       }
+    });
+    server.createContext("/base/subjects/notes/versions", exchange -> {
+      String path = exchange.getRequestURI().getPath();
+      requests.add(path + " " + exchange.getRequestHeaders().getFirst("Authorization"));
+      byte[] body = path.endsWith("versions") ? json("[1, 2]") : reply(path.endsWith("1") ? SCHEMA : "'string'");
+      exchange.sendResponseHeaders(200, body.length);
+      exchange.getResponseBody().write(body);
+      exchange.close();
     });
     server.start();
     var threads = Executors.newFixedThreadPool(8);
@@ -135,12 +160,27 @@ public final class Checks {
       fails(UNAVAILABLE, "16 MB", () -> Note.decoder().lookup(registry).decode(note(2)));
       fails(UNAVAILABLE, "redirects", () -> Note.decoder().lookup(registry).decode(note(3)));
       same(3, requests.size());
+
+      requests.clear();
+      var searched = Registry.builder(url).basicAuth("me", "s3cret").build();
+      long print = SchemaNormalization.parsingFingerprint64(new Schema.Parser().parse(SCHEMA.replace('\'', '"')));
+      same(true, searched.find(new SchemaId.Fingerprint(print), Optional.of("notes")).isPresent());
+      same("/base/subjects/notes/versions/1 Basic bWU6czNjcmV0", requests.get(2));
+      for (int again = 0; again < 2; again++) {
+        same(Optional.empty(), searched.find(new SchemaId.Fingerprint(0), Optional.of("notes")));
+      }
+      same(6, requests.size());
+
       var hasty = Registry.builder(url.replace("//", "//me:s3cret@")).timeout(Duration.ofMillis(100)).build();
       fails(UNAVAILABLE, "no answer within", () -> Note.decoder().lookup(hasty).decode(note(4)));
     } finally {
       threads.shutdown();
       server.stop(0);
     }
+  }
+
+  private static byte[] reply(String schema) {
+    return json("{'schema':'" + schema.replace("'", "\\'") + "'}");
   }
 
   /** The note 7, framed with a registry id. */

@@ -20,8 +20,8 @@ final class AvroPlan {
     Object read(AvroInput input);
   }
 
-  /** By the writer's schema and then the reader's. */
-  private final Map<Schema, Map<Schema, Step>> records = new IdentityHashMap<>();
+  /** By the writer's schema, and then the reader's type: claim checks share a schema, and differ in their bodies. */
+  private final Map<Schema, Map<Definition, Step>> records = new IdentityHashMap<>();
 
   static Step mismatch(Schema from, Schema to) {
     return failure("`" + from.getFullName() + "` was written, and the reader needs `" + to.getFullName() + "`");
@@ -56,7 +56,7 @@ final class AvroPlan {
   synchronized Step record(Schema from, Schema to, Type type) {
     return records
         .computeIfAbsent(from, unused -> new IdentityHashMap<>())
-        .computeIfAbsent(to, unused -> new AvroRecord(this, from, to, type.definition()));
+        .computeIfAbsent(type.definition(), unused -> new AvroRecord(this, from, to, type.definition()));
   }
 
   private Step toUnion(Schema from, List<Schema> arms, Type type, String first) {

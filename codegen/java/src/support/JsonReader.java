@@ -1,6 +1,7 @@
 package contracts;
 
 import static contracts.DecodeException.malformed;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -14,29 +15,26 @@ import java.util.Optional;
 /** Reads the JSON format from Jackson's tokens, so that no number is rounded before its type is known. */
 final class JsonReader {
   private final JsonParser parser;
-  /** Only an escape can give half of a surrogate pair. */
-  private final boolean hasEscapes;
   /** A default can be a float that JSON has no number for. */
   private final boolean isDefault;
 
-  private JsonReader(JsonParser parser, boolean hasEscapes, boolean isDefault) {
+  private JsonReader(JsonParser parser, boolean isDefault) {
     this.parser = parser;
-    this.hasEscapes = hasEscapes;
     this.isDefault = isDefault;
   }
 
-  /** The text is decoded first, because Jackson would guess its encoding and let some damage pass. */
   static Object read(Type type, byte[] bytes, int start) {
-    return read(type, Values.utf8(bytes, start, bytes.length - start), false);
+    Json.requireShortestForms(bytes, start);
+    return read(type, bytes, start, false);
   }
 
   static Object readDefault(Type type, String text) {
-    return read(type, text, true);
+    return read(type, text.getBytes(UTF_8), 0, true);
   }
 
-  private static Object read(Type type, String text, boolean isDefault) {
-    try (JsonParser parser = Json.FACTORY.createParser(text)) {
-      Object value = new JsonReader(parser, text.indexOf('\\') >= 0, isDefault).next(type, 0);
+  private static Object read(Type type, byte[] bytes, int start, boolean isDefault) {
+    try (JsonParser parser = Json.FACTORY.createParser(bytes, start, bytes.length - start)) {
+      Object value = new JsonReader(parser, isDefault).next(type, 0);
       if (parser.nextToken() != null) {
         throw malformed("there is more text after the event");
       }
@@ -47,7 +45,7 @@ final class JsonReader {
   }
 
   private static DecodeException notJson() {
-    return malformed("the text is not JSON, or ends too soon");
+    return malformed("the text is not JSON in UTF-8, or ends too soon");
   }
 
   private Object next(Type type, int depth) {
@@ -179,9 +177,14 @@ final class JsonReader {
     return definition.make.apply(values);
   }
 
-  private String whole(String text) {
-    if (hasEscapes && text.codePoints().anyMatch(point -> Character.getType(point) == Character.SURROGATE)) {
-      throw malformed("a string has half of a surrogate pair");
+  private static String whole(String text) {
+    for (int index = 0; index < text.length(); index++) {
+      if (Character.isSurrogate(text.charAt(index))) {
+        if (!UTF_8.newEncoder().canEncode(text)) {
+          throw malformed("a string has half of a surrogate pair");
+        }
+        break;
+      }
     }
     return text;
   }

@@ -20,8 +20,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
@@ -32,9 +32,10 @@ import org.apache.avro.io.DecoderFactory;
 
 /** Times generated code beside Avro's fast generic reader, {@code DynamicMessage} and Jackson's tree. See run.py. */
 public final class Benchmark {
-  private static final int WARM_ROUNDS = 15;
+  private static final int WARM_ROUNDS = 12;
   private static final int ROUNDS = 21;
-  private static final long ROUND_NANOS = 25_000_000;
+  private static final long ROUND_NANOS = 20_000_000;
+  private static final String JAVA_STRING = "{\"type\": \"string\", \"avro.java.string\": \"String\"}";
   private static final ObjectMapper JSON = new ObjectMapper();
   /** Keeps the compiler from dropping a result. */
   private static final Object[] KEPT = new Object[64];
@@ -53,16 +54,27 @@ public final class Benchmark {
         List<String> lines = Files.readAllLines(work.resolve("messages/" + name + ".hex"));
         byte[][] messages = lines.stream().map(HexFormat.of()::parseHex).toArray(byte[][]::new);
         Class<?> type = Class.forName("bench.contracts." + name + ".v1." + capital(kind) + capital(format));
-        var decode = MethodHandles.lookup().findStatic(type, "decode", MethodType.methodType(Optional.class, byte[].class));
+        var signature = MethodType.methodType(Optional.class, byte[].class);
+        var decode = MethodHandles.lookup().findStatic(type, "decode", signature);
         Read typed = message -> (Optional<?>) decode.invokeExact(message);
+        String schema = Files.readString(work.resolve("generated/avro/" + kind + "-avro-value.avsc"));
         Read bare = switch (format) {
-          case "avro" -> avro(work.resolve("generated/avro/" + kind + "-avro-value.avsc"));
+          case "avro" -> avro(schema);
           case "protobuf" -> protobuf(work.resolve("java/descriptors"), name);
           default -> message -> JSON.readTree(message, 5, message.length - 5);
         };
-        double[] times = medians(messages, typed, bare, message -> exact("", bare.of(message)));
-        String row = "{\"contract\": \"%s\", \"typed\": %.1f, \"bare\": %.1f, \"by_hand\": %.1f}%n";
-        System.out.printf(Locale.ROOT, row, name, times[0], times[1], times[2]);
+        var readers = new LinkedHashMap<String, Read>();
+        readers.put("typed", typed);
+        readers.put("bare", bare);
+        readers.put("by_hand", message -> exact("", bare.of(message)));
+        if (format.equals("avro")) {
+          // Unless it is told otherwise, this library alone leaves text as bytes that are not yet decoded.
+          readers.put("bare_with_strings", avro(schema.replace("\"string\"", JAVA_STRING)));
+        }
+        double[] times = medians(messages, readers.values().toArray(Read[]::new));
+        var row = JSON.createObjectNode().put("contract", name);
+        readers.keySet().forEach(reader -> row.put(reader, Math.round(times[row.size() - 1])));
+        System.out.println(row);
       }
     }
   }
@@ -71,8 +83,8 @@ public final class Benchmark {
     return Character.toUpperCase(word.charAt(0)) + word.substring(1);
   }
 
-  private static Read avro(Path file) throws Exception {
-    Schema schema = new Schema.Parser().parse(file.toFile());
+  private static Read avro(String text) {
+    Schema schema = new Schema.Parser().parse(text);
     var reader = new GenericDatumReader<GenericRecord>(schema, schema, new GenericData().setFastReaderEnabled(true));
     BinaryDecoder reused = DecoderFactory.get().binaryDecoder(new byte[0], null);
     return message -> reader.read(null, DecoderFactory.get().binaryDecoder(message, 10, message.length - 10, reused));

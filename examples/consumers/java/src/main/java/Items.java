@@ -23,7 +23,9 @@ public final class Items {
     var items = new Table<ItemKey, Item>();
 
     try (var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
-      var partitions = consumer.partitionsFor(topic).stream().map(it -> new TopicPartition(topic, it.partition())).toList();
+      var partitions = consumer.partitionsFor(topic).stream()
+          .map(it -> new TopicPartition(topic, it.partition()))
+          .toList();
       consumer.assign(partitions);
       consumer.seekToBeginning(partitions);
       var ends = consumer.endOffsets(partitions);

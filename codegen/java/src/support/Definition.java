@@ -1,5 +1,6 @@
 package contracts;
 
+import com.fasterxml.jackson.core.io.SerializedString;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,6 +25,7 @@ final class Definition {
   /** Makes a record from its fields' values. */
   Function<Object[], Object> make;
   Method[] accessors;
+  SerializedString[] jsonNames;
   /** Present if the record is decoded by itself. */
   Root<?> root;
 
@@ -49,8 +51,10 @@ final class Definition {
     byNumber = members.clone();
     Arrays.sort(byNumber, Comparator.comparingInt(Member::number));
     numbers = new int[members.length];
+    jsonNames = new SerializedString[members.length];
     for (int index = 0; index < members.length; index++) {
       numbers[index] = byNumber[index].number();
+      jsonNames[index] = new SerializedString(members[index].name());
       byName.put(members[index].name(), members[index]);
     }
   }

@@ -151,13 +151,7 @@ final class JsonReader {
 
   private Object record(Definition definition, int depth) throws IOException {
     var values = new Object[definition.members.length];
-    for (String name; (name = parser.nextFieldName()) != null; ) {
-      Member field = definition.byName.get(name);
-      if (field == null) {
-        parser.nextToken();
-        parser.skipChildren();
-        continue;
-      }
+    for (Member field = nextField(definition, 0); field != null; field = nextField(definition, field.index() + 1)) {
       try {
         requireFirst(values[field.index()]);
         values[field.index()] = next(field.type(), depth);
@@ -175,6 +169,26 @@ final class JsonReader {
       }
     }
     return definition.make.apply(values);
+  }
+
+  /** Null at the object's end. Writers keep the contract's order, and Jackson is quickest to confirm a guess. */
+  private Member nextField(Definition definition, int likely) throws IOException {
+    while (true) {
+      if (likely == definition.members.length) {
+        parser.nextToken();
+      } else if (parser.nextFieldName(definition.jsonNames[likely])) {
+        return definition.members[likely];
+      }
+      if (parser.currentToken() != JsonToken.FIELD_NAME) {
+        return null;
+      }
+      Member field = definition.byName.get(parser.currentName());
+      if (field != null) {
+        return field;
+      }
+      parser.nextToken();
+      parser.skipChildren();
+    }
   }
 
   private static String whole(String text) {

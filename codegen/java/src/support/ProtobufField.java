@@ -10,7 +10,7 @@ import com.google.protobuf.WireFormat;
 import java.io.IOException;
 import java.util.function.Consumer;
 
-/** One field as Protobuf's stream reads it, linked to the later ones of its number. A list's head may be null. */
+/** One field as Protobuf's stream reads it, linked to the later ones of its number. Null stands for none. */
 final class ProtobufField {
   /** A map's entry, or a timestamp. */
   static final Definition PAIR = numbers(2);
@@ -31,10 +31,11 @@ final class ProtobufField {
     this.start = start;
   }
 
+  /** Its members have no names, so they add nothing to a path. */
   private static Definition numbers(int count) {
     var members = new Member[count];
     for (int index = 0; index < count; index++) {
-      members[index] = new Member(null, index, index + 1, null, false, false, null, null);
+      members[index] = new Member("", index, index + 1, null, false, false, null, null);
     }
     var definition = new Definition(Type.Kind.RECORD);
     definition.setMembers(members);
@@ -75,7 +76,7 @@ final class ProtobufField {
           }
         }
       } catch (IOException error) {
-        throw member == null || member.name() == null ? damaged() : damaged().within(member);
+        throw member == null || member.name().isEmpty() ? damaged() : damaged().within(member);
       }
     }
     return found;

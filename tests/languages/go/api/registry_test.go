@@ -1,0 +1,129 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"contracts"
+	mainv1 "contracts/main/v1"
+)
+
+const older = `{"type":"record","name":"Main","fields":[{"name":"id","type":"int"}]}`
+
+func serveOlder(w http.ResponseWriter, _ *http.Request) {
+	_ = json.NewEncoder(w).Encode(map[string]string{"schema": older})
+}
+
+// decoding returns a function that decodes a message of the schema `older`, with a registry that handler serves.
+func decoding(t *testing.T, handler http.HandlerFunc) func(context.Context) error {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	registry, err := contracts.NewRegistry(contracts.RegistryConfig{URL: server.URL, Token: "s3cret", Context: "test"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, strings.Contains(fmt.Sprintf("%+v", registry), "s3cret"), false)
+	decoder := mainv1.NewDecoder(contracts.WithLookup(registry.Lookup))
+	return func(ctx context.Context) error {
+		_, err := decoder.Decode(ctx, []byte{0, 0, 0, 0, 2, 14})
+		return err
+	}
+}
+
+func TestCallersShareARequestAndOneMayGiveUp(t *testing.T) {
+	var requests atomic.Int32
+	impatient, giveUp := context.WithCancel(t.Context())
+	release := make(chan struct{})
+	decode := decoding(t, func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		expect(t, r.URL.Path+r.FormValue("subject")+r.Header.Get("Authorization"), "/schemas/ids/2:.test:Bearer s3cret")
+		giveUp()
+		<-release
+		serveOlder(w, r)
+	})
+	err := decode(impatient)
+	expect(t, errors.Is(err, context.Canceled) && errors.Is(err, contracts.ErrUnavailable), true)
+	var others sync.WaitGroup
+	for range 8 {
+		others.Go(func() { expect(t, decode(t.Context()), nil) })
+	}
+	close(release)
+	others.Wait()
+	expect(t, requests.Load(), 1)
+}
+
+func TestAFailureIsNotRememberedAndShowsNoSecret(t *testing.T) {
+	answers := make(chan http.HandlerFunc, 1)
+	decode := decoding(t, func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case answer := <-answers:
+			answer(w, r)
+		default:
+			serveOlder(w, r)
+		}
+	})
+	for says, answer := range map[string]http.HandlerFunc{
+		"redirects":   func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", http.StatusFound) },
+		"credentials": func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.Header.Get("Authorization"), 401) },
+		"16 MB":       func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 17<<20)) },
+		"path":        http.NotFound,
+	} {
+		answers <- answer
+		err := decode(t.Context())
+		if !errors.Is(err, contracts.ErrUnavailable) || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%s: %v", says, err)
+		}
+	}
+	// This one is tried again at once.
+	answers <- func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }
+	expect(t, decode(t.Context()), nil)
+}
+
+func TestOnlySomeUnknownIDsAreRemembered(t *testing.T) {
+	var first atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/schemas/ids/0" {
+			first.Add(1)
+		}
+		http.Error(w, `{"error_code":40403}`, http.StatusNotFound)
+	}))
+	defer server.Close()
+	registry, _ := contracts.NewRegistry(contracts.RegistryConfig{URL: server.URL})
+	for id := range contracts.RegistryID(1101) {
+		schema, err := registry.Lookup(t.Context(), id%1100, "")
+		expect(t, schema == "" && err == nil, true)
+	}
+	expect(t, first.Load(), 2)
+}
+
+func TestAnAuthorityFromTheEnvironment(t *testing.T) {
+	server, file := httptest.NewTLSServer(http.HandlerFunc(serveOlder)), filepath.Join(t.TempDir(), "ca.pem")
+	defer server.Close()
+	expect(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600), nil)
+	t.Setenv("EVENTPACT_REGISTRY_URL", server.URL+"/\r\n")
+	t.Setenv("EVENTPACT_REGISTRY_CA", file)
+	registry, err := contracts.RegistryFromEnvironment()
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema, _ := registry.Lookup(t.Context(), contracts.RegistryID(1), "")
+	expect(t, schema, older)
+}
+
+func TestABadURLIsNotQuoted(t *testing.T) {
+	for _, url := range []string{"user:s3cret@example.com", "https://user:s3cret/x@example.com", "https://user:1#s3cret@example.com"} {
+		_, err := contracts.NewRegistry(contracts.RegistryConfig{URL: url})
+		expect(t, err != nil && !strings.Contains(err.Error(), "s3cret"), true)
+	}
+}

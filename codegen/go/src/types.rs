@@ -142,7 +142,8 @@ impl<'a> Printer<'a> {
 
     fn is_optional_union(&self, ty: &Type) -> bool {
         let Type::Optional(inner) = ty else { return false };
-        matches!(&**inner, Type::Named(name) if matches!(self.module.types[name].shape, Shape::Union { .. }))
+        let Type::Named(name) = &**inner else { return false };
+        matches!(self.module.wire.types[name].shape, Shape::Union { .. })
     }
 
     fn ty(&mut self, ty: &Type) -> String {

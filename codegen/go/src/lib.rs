@@ -28,7 +28,7 @@ const SUPPORT: &[(&str, &str)] = &support! {
     "message.go" "registry.go" "registry_config.go" "table.go"
     "internal/avro/convert.go" "internal/avro/input.go" "internal/avro/resolve.go"
     "internal/avro/root.go" "internal/avro/schema.go"
-    "internal/jsonread/key.go" "internal/jsonread/parse.go" "internal/jsonread/read.go"
+    "internal/jsonread/cursor.go" "internal/jsonread/key.go" "internal/jsonread/read.go"
     "internal/protobuf/fields.go" "internal/protobuf/read.go"
     "internal/scalar/decimal.go" "internal/scalar/scalar.go" "internal/scalar/time.go"
     "internal/wire/fault.go" "internal/wire/fill.go" "internal/wire/root.go"

@@ -65,15 +65,15 @@ func TestJSONIsNeverQuietlyAltered(t *testing.T) {
 		`"email":"a","mail":"b"`:                   "after.email",
 		`"EMAIL":"a"`:                              "after.email",
 		`"email":"a","balances":{"x":"1","x":"2"}`: `after.balances["x"]`,
-		`"email":"\ud83d"`:                         "",
-		`"email":"\ud83d\ude00\uDE00"`:             "",
+		`"email":"\ud83d"`:                         "after.email",
+		`"email":"\ud83d\ude00\uDE00"`:             "after.email",
 	} {
 		_, err := personv1.Decode(t.Context(), inserted(fields))
 		if failure, ok := errors.AsType[*contracts.Error](err); !ok || failure.Path != path {
 			t.Errorf("%s: %v", fields, err)
 		}
 	}
-	expect(t, person(t, `"x":1,"x":2,"mail":"\ud83d\ude00 \\ud83d \ud55c \":"`).Email, `😀 \ud83d 한 ":`)
+	expect(t, person(t, `"x":1,"x":2,"mail":"\ud83d\ude00 \\ud83d \ud55c \ufffd\":"`).Email, `😀 \ud83d 한 `+"\ufffd"+`":`)
 }
 
 func TestOtherSpellings(t *testing.T) {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -17,6 +18,8 @@ import (
 
 	"contracts"
 	mainv1 "contracts/main/v1"
+
+	"github.com/twmb/avro"
 )
 
 const older = `{"type":"record","name":"Main","fields":[{"name":"id","type":"int"}]}`
@@ -105,6 +108,25 @@ func TestOnlySomeUnknownIDsAreRemembered(t *testing.T) {
 		expect(t, schema == "" && err == nil, true)
 	}
 	expect(t, first.Load(), 2)
+}
+
+func TestAFingerprintIsSearchedForInTheSubject(t *testing.T) {
+	var requests atomic.Int32
+	replies := map[string]any{"": []int{2, 1}, "/1": map[string]string{"schema": older}, "/2": map[string]string{"schema": `"int"`}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		_ = json.NewEncoder(w).Encode(replies[strings.TrimPrefix(r.URL.EscapedPath(), "/subjects/a%2Fb/versions")])
+	}))
+	defer server.Close()
+	registry, _ := contracts.NewRegistry(contracts.RegistryConfig{URL: server.URL})
+	marked, _ := avro.MustParse(older).AppendSingleObject(nil, map[string]any{"id": 7})
+	for fingerprint, wanted := range map[uint64]string{binary.LittleEndian.Uint64(marked[2:]): older, 1: ""} {
+		schema, err := registry.Lookup(t.Context(), contracts.Fingerprint(fingerprint), "a/b")
+		expect(t, err, nil)
+		expect(t, schema, wanted)
+	}
+	// The list twice, and each version once.
+	expect(t, requests.Load(), 4)
 }
 
 func TestAnAuthorityFromTheEnvironment(t *testing.T) {

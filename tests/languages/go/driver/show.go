@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/shopspring/decimal"
 )
@@ -20,6 +21,8 @@ func (c *testCase) show(v reflect.Value) any {
 	switch value := v.Interface().(type) {
 	case decimal.Decimal:
 		return value.StringFixed(-value.Exponent())
+	case time.Time:
+		return value.Format(time.RFC3339Nano)
 	case encoding.TextMarshaler, []byte:
 		return value
 	case interface{ Branch() string }:

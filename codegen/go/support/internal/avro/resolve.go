@@ -3,6 +3,7 @@ package avro
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"contracts/internal/jsonread"
 	"contracts/internal/scalar"
@@ -25,7 +26,7 @@ func mismatch(written, wanted *node) step {
 }
 
 // step plans for wanted, which is t in the reader's schema. preset is the default of the field that has this type.
-func (p planner) step(written, wanted *node, t *wire.Type, preset any) step {
+func (p planner) step(written, wanted *node, t *wire.Type, preset string) step {
 	switch {
 	case written.kind == "union":
 		return p.fromUnion(written, wanted, t, preset)
@@ -40,12 +41,12 @@ func (p planner) step(written, wanted *node, t *wire.Type, preset any) step {
 	case t.Kind == wire.KindEnum:
 		return enum(written, t)
 	case t.Kind == wire.KindList:
-		return list(p.step(written.below[0], wanted.below[0], t.Item, nil))
+		return list(p.step(written.below[0], wanted.below[0], t.Item, ""))
 	}
-	return entries(p.step(written.below[0], wanted.below[0], t.Item, nil))
+	return entries(p.step(written.below[0], wanted.below[0], t.Item, ""))
 }
 
-func (p planner) fromUnion(written, wanted *node, t *wire.Type, preset any) step {
+func (p planner) fromUnion(written, wanted *node, t *wire.Type, preset string) step {
 	steps := make([]step, len(written.below))
 	for index, branch := range written.below {
 		steps[index] = p.step(branch, wanted, t, preset)
@@ -59,7 +60,7 @@ func (p planner) fromUnion(written, wanted *node, t *wire.Type, preset any) step
 	}
 }
 
-func (p planner) toUnion(written, wanted *node, t *wire.Type, preset any) step {
+func (p planner) toUnion(written, wanted *node, t *wire.Type, preset string) step {
 	arm := slices.MinFunc(wanted.below, func(a, b *node) int { return distance(written, a) - distance(written, b) })
 	switch {
 	case distance(written, arm) == unrelated:
@@ -70,22 +71,21 @@ func (p planner) toUnion(written, wanted *node, t *wire.Type, preset any) step {
 		t = t.Item
 	}
 	if t.Kind != wire.KindUnion {
-		read := p.step(written, arm, t, nil)
+		read := p.step(written, arm, t, "")
 		return func(in *input, v reflect.Value) *wire.Fault { return read(in, wire.Present(v)) }
 	}
 	// The schema has the default's branch first, and null among the branches.
 	var branches []*wire.Field
-	first, _ := preset.(map[string]any)
 	for index := range t.Fields {
 		at := len(branches)
-		if _, ok := first[t.Fields[index].Name]; ok {
+		if strings.HasPrefix(preset, `{"`+t.Fields[index].Name+`":`) {
 			at = 0
 		}
 		branches = slices.Insert(branches, at, &t.Fields[index])
 	}
 	arms := slices.DeleteFunc(slices.Clone(wanted.below), func(n *node) bool { return n.kind == "null" })
 	branch := branches[slices.Index(arms, arm)]
-	read := p.step(written, arm, branch.Type, nil)
+	read := p.step(written, arm, branch.Type, "")
 	return func(in *input, v reflect.Value) *wire.Fault {
 		return wire.Choose(v, branch, func(v reflect.Value) *wire.Fault { return read(in, v) })
 	}
@@ -176,7 +176,7 @@ func (p planner) record(written, wanted *node, t *wire.Type) step {
 		if index := target(member.name, written, t); index >= 0 && !filled[index] {
 			own := &t.Fields[index]
 			filled[index] = true
-			parts = append(parts, part{index, own, p.step(member.node, wanted.fields[index].node, own.Type, jsonread.Default(own))})
+			parts = append(parts, part{index, own, p.step(member.node, wanted.fields[index].node, own.Type, own.Default)})
 		} else {
 			skip := func(in *input, _ reflect.Value) *wire.Fault { return in.skip(member.node, 0) }
 			parts = append(parts, part{-1, &wire.Field{Name: member.name}, skip})

@@ -49,7 +49,7 @@ func newRoot(t *wire.Type, framing wire.Framing, reader string, writers []Writer
 		if anyName && written.kind == "record" {
 			return whole(planner{}.record(written, wanted, t)), nil
 		}
-		return whole(planner{}.step(written, wanted, t, nil)), nil
+		return whole(planner{}.step(written, wanted, t, "")), nil
 	}
 	var plans sync.Map
 	root.Resolve = func(schema string) (wire.Reader, error) {

@@ -1,7 +1,6 @@
 package jsonread
 
 import (
-	"encoding/json"
 	"reflect"
 
 	"contracts/internal/scalar"
@@ -14,23 +13,30 @@ func TextKey(t *wire.Type) *wire.Root {
 		if len(t.Fields) == 1 {
 			return scalar.SetBytes(t.Fields[0].Type, into.Field(0), body).At(&t.Fields[0])
 		}
-		tree, _ := parse(body)
-		parts, _ := tree.([]any)
-		if len(parts) != len(t.Fields) {
+		misshapen := func() *wire.Fault {
 			return wire.Faultf("not a JSON array of %d strings and integers", len(t.Fields))
 		}
-		for index, part := range parts {
-			field := &t.Fields[index]
-			if number, ok := part.(json.Number); ok {
-				part = string(number)
+		c := cursor{rest: body}
+		if check(body) != nil || c.token()[0] != '[' {
+			return misshapen()
+		}
+		for index := range t.Fields {
+			var fault *wire.Fault
+			part := c.token()
+			if part[0] == '"' {
+				part, fault = unquote(part)
+			} else if !isNumber(part) {
+				return misshapen()
 			}
-			text, ok := part.(string)
-			if !ok {
-				return wire.Faultf("expected a string or an integer").At(field)
+			if fault == nil {
+				fault = scalar.SetBytes(t.Fields[index].Type, into.Field(index), part)
 			}
-			if fault := scalar.SetText(field.Type, into.Field(index), text); fault != nil {
-				return fault.At(field)
+			if fault != nil {
+				return fault.At(&t.Fields[index])
 			}
+		}
+		if c.more() {
+			return misshapen()
 		}
 		return nil
 	}}

@@ -1,9 +1,8 @@
 package jsonread
 
 import (
-	"encoding/json"
 	"reflect"
-	"sync"
+	"slices"
 
 	"contracts/internal/scalar"
 	"contracts/internal/wire"
@@ -12,146 +11,159 @@ import (
 // Root reads a record in the JSON format.
 func Root(t *wire.Type, framing wire.Framing) *wire.Root {
 	return &wire.Root{Framing: framing, Read: func(body []byte, into reflect.Value) *wire.Fault {
-		tree, fault := parse(body)
-		if fault != nil {
+		if fault := check(body); fault != nil {
 			return fault
 		}
-		return fill(t, into, tree, 0)
+		return (&cursor{rest: body}).fill(t, into)
 	}}
-}
-
-// defaults has the parsed default of each *wire.Field that has needed one.
-var defaults sync.Map
-
-// Default returns a field's parsed default, or nil.
-func Default(field *wire.Field) any {
-	tree, ok := defaults.Load(field)
-	if !ok {
-		tree, _ = parse([]byte(field.Default))
-		defaults.Store(field, tree)
-	}
-	return tree
 }
 
 // SetDefault fills a field that an event lacks. No two events share the value.
 func SetDefault(field *wire.Field, v reflect.Value) *wire.Fault {
 	switch {
 	case field.Default != "":
-		return fill(field.Type, v, Default(field), 0)
+		return (&cursor{rest: []byte(field.Default)}).fill(field.Type, v)
 	case field.Type.Kind == wire.KindOptional:
 		return nil
 	}
 	return wire.Missing()
 }
 
-func fill(t *wire.Type, v reflect.Value, tree any, depth int) *wire.Fault {
+func isNumber(token []byte) bool { return token[0] == '-' || '0' <= token[0] && token[0] <= '9' }
+
+func twice() *wire.Fault { return wire.Faultf("this is given twice") }
+
+func expected(what string) *wire.Fault { return wire.Faultf("expected %s", what) }
+
+func (c *cursor) fill(t *wire.Type, v reflect.Value) *wire.Fault {
+	token := c.token()
 	if t.Kind == wire.KindOptional {
-		if tree == nil {
+		if token[0] == 'n' {
 			return nil
 		}
 		t, v = t.Item, wire.Present(v)
 	}
-	isNumber := t.Kind >= wire.KindInt32 && t.Kind <= wire.KindFloat64
-	isText := t.Kind >= wire.KindString && t.Kind <= wire.KindDecimal
-	switch tree := tree.(type) {
-	case twice:
-		return wire.Faultf("this is given twice")
-	case bool:
-		if t.Kind == wire.KindBool {
-			v.SetBool(tree)
-			return nil
+	switch t.Kind {
+	case wire.KindBool:
+		if token[0] != 't' && token[0] != 'f' {
+			return expected("true or false")
 		}
-	case json.Number:
-		if isNumber {
-			return scalar.SetText(t, v, string(tree))
+		v.SetBool(token[0] == 't')
+		return nil
+	case wire.KindInt32, wire.KindInt64, wire.KindFloat32, wire.KindFloat64:
+		if !isNumber(token) {
+			return expected("a number")
 		}
-	case string:
-		if isText {
-			return scalar.SetText(t, v, tree)
-		} else if t.Kind == wire.KindEnum {
-			return wire.SetSymbol(v, t.Symbol(tree))
+		return scalar.SetText(t, v, string(token))
+	case wire.KindList:
+		if token[0] != '[' {
+			return expected("an array")
 		}
-	case []any:
-		if t.Kind == wire.KindList {
-			return list(t.Item, v, tree, depth)
-		}
-	case map[string]any:
+		return c.list(t.Item, v)
+	case wire.KindRecord, wire.KindMap, wire.KindUnion:
 		switch {
+		case token[0] != '{':
+			return expected("an object")
 		case t.Kind == wire.KindRecord:
-			return record(t, v, tree, depth)
+			return c.record(t, v)
 		case t.Kind == wire.KindMap:
-			return entries(t.Item, v, tree, depth)
-		case t.Kind == wire.KindUnion && len(tree) == 1:
-			return union(t, v, tree, depth)
+			return c.entries(t.Item, v)
 		}
+		return c.union(t, v)
 	}
+	if token[0] != '"' {
+		return expected("a string")
+	}
+	text, fault := unquote(token)
 	switch {
-	case isNumber:
-		return wire.Faultf("expected a number")
-	case isText || t.Kind == wire.KindEnum:
-		return wire.Faultf("expected a string")
-	case t.Kind == wire.KindBool:
-		return wire.Faultf("expected true or false")
-	case t.Kind == wire.KindList:
-		return wire.Faultf("expected an array")
-	case t.Kind == wire.KindUnion:
-		return wire.Faultf("expected an object with one key, the union's branch")
+	case fault != nil:
+		return fault
+	case t.Kind == wire.KindEnum:
+		return wire.SetSymbol(v, t.Symbol(string(text)))
 	}
-	return wire.Faultf("expected an object")
+	return scalar.SetText(t, v, string(text))
 }
 
-func list(t *wire.Type, v reflect.Value, items []any, depth int) *wire.Fault {
-	wire.StartList(v, len(items))
-	for _, item := range items {
-		if fault := wire.Append(v, func(v reflect.Value) *wire.Fault { return fill(t, v, item, depth) }); fault != nil {
-			return fault
-		}
+func (c *cursor) list(t *wire.Type, v reflect.Value) (fault *wire.Fault) {
+	wire.StartList(v, 0)
+	for fault == nil && c.more() {
+		fault = wire.Append(v, func(v reflect.Value) *wire.Fault { return c.fill(t, v) })
 	}
-	return nil
+	return fault
 }
 
-func entries(t *wire.Type, v reflect.Value, members map[string]any, depth int) *wire.Fault {
+func (c *cursor) entries(t *wire.Type, v reflect.Value) *wire.Fault {
 	v.Set(reflect.MakeMap(v.Type()))
-	for key, value := range members {
-		if fault := wire.Put(v, key, func(v reflect.Value) *wire.Fault { return fill(t, v, value, depth) }); fault != nil {
-			return fault
-		}
-	}
-	return nil
-}
-
-func union(t *wire.Type, v reflect.Value, members map[string]any, depth int) *wire.Fault {
-	for index := range t.Fields {
-		branch := &t.Fields[index]
-		if value, ok := members[branch.Name]; ok {
-			return wire.Choose(v, branch, func(v reflect.Value) *wire.Fault { return fill(branch.Type, v, value, depth) })
-		}
-	}
-	return wire.Faultf("the union has no such branch")
-}
-
-func record(t *wire.Type, v reflect.Value, members map[string]any, depth int) (fault *wire.Fault) {
-	if depth == wire.MaxDepth {
-		return wire.TooDeep()
-	}
-	for index := range t.Fields {
-		field := &t.Fields[index]
-		value, given := members[field.Name]
-		for _, alias := range field.Aliases {
-			if renamed, ok := members[alias]; ok && given {
-				value = twice{}
-			} else if ok {
-				value, given = renamed, true
-			}
-		}
-		if given {
-			fault = fill(field.Type, v.Field(index), value, depth+1)
-		} else {
-			fault = SetDefault(field, v.Field(index))
+	for c.more() {
+		key, fault := unquote(c.token())
+		count := v.Len()
+		if fault == nil {
+			fault = wire.Put(v, string(key), func(v reflect.Value) *wire.Fault { return c.fill(t, v) })
 		}
 		if fault != nil {
-			return fault.At(field)
+			return fault
+		}
+		if v.Len() == count {
+			return twice().AtKey(string(key))
 		}
 	}
+	return nil
+}
+
+func (c *cursor) union(t *wire.Type, v reflect.Value) *wire.Fault {
+	if c.more() {
+		name, _ := unquote(c.token())
+		index := position(t.Fields, name, 0)
+		if index < 0 {
+			return wire.Faultf("the union has no such branch")
+		}
+		branch := &t.Fields[index]
+		fault := wire.Choose(v, branch, func(v reflect.Value) *wire.Fault { return c.fill(branch.Type, v) })
+		if fault != nil || !c.more() {
+			return fault
+		}
+	}
+	return expected("an object with one key, the union's branch")
+}
+
+// position returns the index of the field that has or had a name, or -1. It tries the likely one first.
+func position(fields []wire.Field, name []byte, likely int) int {
+	for step := range fields {
+		if index := (likely + step) % len(fields); fields[index].Name == string(name) {
+			return index
+		}
+	}
+	return slices.IndexFunc(fields, func(field wire.Field) bool { return slices.Contains(field.Aliases, string(name)) })
+}
+
+func (c *cursor) record(t *wire.Type, v reflect.Value) *wire.Fault {
+	if c.depth == wire.MaxDepth {
+		return wire.TooDeep()
+	}
+	c.depth++
+	given := make([]bool, len(t.Fields))
+	for index := -1; c.more(); {
+		name, fault := unquote(c.token())
+		switch index = position(t.Fields, name, index+1); {
+		case index < 0:
+			c.skip()
+		case given[index]:
+			fault = twice().At(&t.Fields[index])
+		default:
+			given[index] = true
+			fault = c.fill(t.Fields[index].Type, v.Field(index)).At(&t.Fields[index])
+		}
+		if fault != nil {
+			return fault
+		}
+	}
+	for index := range t.Fields {
+		if !given[index] {
+			if fault := SetDefault(&t.Fields[index], v.Field(index)); fault != nil {
+				return fault.At(&t.Fields[index])
+			}
+		}
+	}
+	c.depth--
 	return nil
 }

@@ -49,7 +49,7 @@ type Field struct {
 	Name   string
 	Number int32
 	Type   *Type
-	// Default is in the JSON format, or empty.
+	// Default is in the JSON format with no spaces, or empty.
 	Default string
 	Aliases []string
 	// Presence says that Protobuf writes even a zero, so that absence means the default.

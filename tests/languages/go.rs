@@ -13,6 +13,8 @@ crate::suite!(in_go, Go);
 fn go(folder: &Path, words: &str) -> Outcome {
     let mut command = Command::new("go");
     command.current_dir(folder).args(words.split(' ')).env("GOWORK", "off");
+    // Optimising a hundred packages takes far longer than running them.
+    command.env("GOFLAGS", "-buildvcs=false '-gcflags=contracts/...=-N -l -dwarf=false'");
     Outcome::of(command.env_remove("EVENTPACT_REGISTRY_URL"), b"").exits(0)
 }
 

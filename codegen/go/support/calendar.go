@@ -21,8 +21,13 @@ func DateOf(instant time.Time) (d Date) {
 // In returns the start of the day in a location.
 func (d Date) In(location *time.Location) time.Time { return LocalTimestamp{Date: d}.In(location) }
 
-// String returns text such as 2024-01-15.
-func (d Date) String() string { return fmt.Sprintf("%04d-%02d-%02d", d.Year, d.Month, d.Day) }
+// String returns text such as 2024-01-15. As in ISO 8601, a year outside 0 to 9999 has a sign.
+func (d Date) String() string {
+	if d.Year < 0 || d.Year > 9999 {
+		return fmt.Sprintf("%+05d-%02d-%02d", d.Year, d.Month, d.Day)
+	}
+	return fmt.Sprintf("%04d-%02d-%02d", d.Year, d.Month, d.Day)
+}
 
 // MarshalText returns the text of String.
 func (d Date) MarshalText() ([]byte, error) { return []byte(d.String()), nil }

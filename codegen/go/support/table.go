@@ -5,6 +5,7 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/google/uuid"
 )
@@ -52,6 +53,9 @@ func (t *Table[K, E, S]) Get(key K) (state *S) {
 
 // Len returns how many keys have a state.
 func (t *Table[K, E, S]) Len() int { return t.core.live }
+
+// String shows only the size, since keys and states may be personal data.
+func (t Table[K, E, S]) String() string { return "{Len:" + strconv.Itoa(t.core.live) + "}" }
 
 // All yields the keys that have a state, in no order.
 func (t *Table[K, E, S]) All() iter.Seq2[K, *S] {

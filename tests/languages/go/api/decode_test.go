@@ -110,6 +110,7 @@ func TestTableOfAnotherClientsRecords(t *testing.T) {
 	expect(t, slices.Equal(changed, []string{"email", "wakes"}), true)
 	expect(t, table.Get(personv1.PersonKey{ID: 7}).Email, "b")
 	expect(t, apply("1", nil), nil)
+	expect(t, fmt.Sprint(table, contracts.Message{Key: []byte("7")}), "{Len:1} {Position:<nil>}")
 
 	table.Retain(func(personv1.PersonKey, *personv1.Person) bool { return false })
 	expect(t, table.Len(), 0)

@@ -112,7 +112,9 @@ func TestOnlySomeUnknownIDsAreRemembered(t *testing.T) {
 
 func TestAFingerprintIsSearchedForInTheSubject(t *testing.T) {
 	var requests atomic.Int32
-	replies := map[string]any{"": []int{2, 1}, "/1": map[string]string{"schema": older}, "/2": map[string]string{"schema": `"int"`}}
+	// A registry may hold a default that is not valid.
+	held := strings.Replace(older, `"int"`, `"int","default":null`, 1)
+	replies := map[string]any{"": []int{2, 1}, "/1": map[string]string{"schema": held}, "/2": map[string]string{"schema": `"int"`}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		_ = json.NewEncoder(w).Encode(replies[strings.TrimPrefix(r.URL.EscapedPath(), "/subjects/a%2Fb/versions")])
@@ -120,7 +122,7 @@ func TestAFingerprintIsSearchedForInTheSubject(t *testing.T) {
 	defer server.Close()
 	registry, _ := contracts.NewRegistry(contracts.RegistryConfig{URL: server.URL})
 	marked, _ := avro.MustParse(older).AppendSingleObject(nil, map[string]any{"id": 7})
-	for fingerprint, wanted := range map[uint64]string{binary.LittleEndian.Uint64(marked[2:]): older, 1: ""} {
+	for fingerprint, wanted := range map[uint64]string{binary.LittleEndian.Uint64(marked[2:]): held, 1: ""} {
 		schema, err := registry.Lookup(t.Context(), contracts.Fingerprint(fingerprint), "a/b")
 		expect(t, err, nil)
 		expect(t, schema, wanted)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"contracts"
+
 	"github.com/shopspring/decimal"
 )
 
@@ -22,7 +24,7 @@ func (c *testCase) show(v reflect.Value) any {
 	case decimal.Decimal:
 		return value.StringFixed(-value.Exponent())
 	case time.Time:
-		return value.Format(time.RFC3339Nano)
+		return contracts.DateOf(value).String() + value.Format("T15:04:05.999999999Z07:00")
 	case encoding.TextMarshaler, []byte:
 		return value
 	case interface{ Branch() string }:

@@ -42,7 +42,7 @@ func newRoot(t *wire.Type, framing wire.Framing, reader string, writers []Writer
 		if err != nil {
 			return nil, err
 		}
-		written, err := parse(schema)
+		written, err := parse(withoutDefaults(schema))
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +83,7 @@ func whole(read step) wire.Reader {
 
 func init() {
 	wire.Fingerprint = func(text string) (uint64, bool) {
-		schema, err := avro.Parse(text, avro.WithLaxNames(nil))
+		schema, err := avro.Parse(withoutDefaults(text), avro.WithLaxNames(nil))
 		if err != nil {
 			return 0, false
 		}

@@ -2,7 +2,9 @@ package avro
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,13 +55,33 @@ var logicalTypes = map[string]struct {
 	"long local-timestamp-nanos":  {"local-timestamp", 9},
 }
 
+// withoutDefaults is for a writer's schema, whose defaults do not count. Registries hold some that the library refuses.
+func withoutDefaults(text string) string {
+	var tree any
+	if json.Unmarshal([]byte(text), &tree) != nil {
+		return text
+	}
+	for pending := []any{tree}; len(pending) > 0; pending = pending[1:] {
+		switch next := pending[0].(type) {
+		case []any:
+			pending = append(pending, next...)
+		case map[string]any:
+			delete(next, "default")
+			pending = slices.AppendSeq(pending, maps.Values(next))
+		}
+	}
+	stripped, _ := json.Marshal(tree)
+	return string(stripped)
+}
+
 func parse(text string) (*node, error) {
 	schema, err := avro.Parse(text, avro.WithLaxNames(nil))
 	if err != nil {
 		return nil, fmt.Errorf("not an Avro schema: %w", err)
 	}
 	l := linker{named: map[string]*node{}}
-	return l.link(schema.Root(), ""), l.err
+	root := l.link(schema.Root(), "")
+	return root, l.err
 }
 
 type linker struct {

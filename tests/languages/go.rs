@@ -20,6 +20,10 @@ fn go(folder: &Path, words: &str) -> Outcome {
 
 fn vet_and_format(folder: &Path) {
     go(folder, "vet ./...");
+    is_formatted(folder);
+}
+
+fn is_formatted(folder: &Path) {
     assert_eq!(Outcome::of(Command::new("gofmt").arg("-d").arg(folder), b"").text(), "");
 }
 
@@ -105,6 +109,8 @@ mod own {
             }
             let folder = programs(&project);
             vet_and_format(&folder);
+            // Its own script vets it, since that takes the benchmark's contracts.
+            is_formatted(&repository("tests/benchmarks/consumers/go"));
             go(&folder, "test -count=1 -vet=off ./api").says("ok");
         }
 

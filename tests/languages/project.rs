@@ -54,7 +54,7 @@ impl Project {
 
     /// As the language's back end gets them.
     pub fn modules(&self) -> Vec<Module<'_>> {
-        self.entries().iter().map(|entry| Module::new(entry).unwrap()).collect()
+        self.entries().iter().map(Module::new).collect()
     }
 
     pub fn entry(&self, reference: &str) -> &Entry {

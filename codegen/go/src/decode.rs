@@ -72,7 +72,7 @@ impl Printer<'_> {
         let framing = match (root.framing, &root.encoding) {
             (Framing::None, _) => "wire.Unframed",
             (Framing::SingleObject, _) => "wire.SingleObject",
-            (Framing::Confluent, Encoding::Protobuf(_)) => "wire.ConfluentProtobuf",
+            (Framing::Confluent, Encoding::Protobuf) => "wire.ConfluentProtobuf",
             (Framing::Confluent, _) => "wire.Confluent",
         };
         let (import, function, rest) = match &root.encoding {
@@ -80,7 +80,7 @@ impl Printer<'_> {
             Encoding::Json => {
                 ("contracts/internal/jsonread", "jsonread.Root", format!(", {framing}"))
             }
-            Encoding::Protobuf(_) => {
+            Encoding::Protobuf => {
                 ("contracts/internal/protobuf", "protobuf.Root", format!(", {framing}"))
             }
             Encoding::Avro(avro) => {

@@ -48,14 +48,14 @@ fn root(file: &mut File, root: &Root, is_body: bool) -> String {
     let framing = match (root.framing, &root.encoding) {
         (Framing::None, _) => "NONE",
         (Framing::SingleObject, _) => "SINGLE_OBJECT",
-        (Framing::Confluent, Encoding::Protobuf(_)) => "CONFLUENT_PROTOBUF",
+        (Framing::Confluent, Encoding::Protobuf) => "CONFLUENT_PROTOBUF",
         (Framing::Confluent, _) => "CONFLUENT",
     };
     let framing = format!(", {}.{framing}", file.support("Framing"));
     let (class, rest) = match &root.encoding {
         Encoding::Text => ("TextRoot", String::new()),
         Encoding::Json => ("JsonRoot", framing),
-        Encoding::Protobuf(_) => ("ProtobufRoot", framing),
+        Encoding::Protobuf => ("ProtobufRoot", framing),
         Encoding::Avro(it) => ("AvroRoot", format!("{framing}, {is_body}, {}", avro(file, it))),
     };
     format!("new {}<>(TYPES, {}.class{rest})", file.support(class), file.own(root.record))

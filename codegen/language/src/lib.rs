@@ -8,11 +8,10 @@ mod module;
 pub mod names;
 mod template;
 
-pub use module::{Avro, Encoding, Module, Protobuf, Root};
+pub use module::{Avro, Encoding, Module, Root};
 pub use template::Template;
 
 use eventpact_model::Generated;
-use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_model::resolve::Entry;
 
 pub struct Language {
@@ -25,21 +24,13 @@ pub struct Language {
     pub snippet: fn(&Module) -> String,
 }
 
-pub fn files(languages: &[&Language], entries: &[&Entry], found: &mut Diagnostics) -> Generated {
-    let mut modules = Vec::new();
-    for entry in entries.iter().filter(|_| !languages.is_empty()) {
-        match Module::new(entry) {
-            Ok(module) => modules.push(module),
-            Err(error) => {
-                let message = format!("cannot describe `{}`: {error}", entry.contract.reference());
-                let error = Diagnostic::error("internal-error", message);
-                found.push(error.help("this is a fault in eventpact"));
-            }
+impl Language {
+    /// Its folder, or nothing if there is no contract.
+    pub fn generate(&self, entries: &[&Entry]) -> Generated {
+        if entries.is_empty() {
+            return Generated::new();
         }
+        let files = (self.files)(&Vec::from_iter(entries.iter().map(|entry| Module::new(entry))));
+        files.into_iter().map(|(path, text)| (format!("{}/{path}", self.name), text)).collect()
     }
-    let of = |language: &&Language| {
-        let (folder, files) = (language.name, (language.files)(&modules).into_iter());
-        files.map(move |(path, text)| (format!("{folder}/{path}"), text))
-    };
-    languages.iter().filter(|_| !modules.is_empty()).flat_map(of).collect()
 }

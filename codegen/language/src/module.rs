@@ -1,17 +1,12 @@
 //! One version of a contract, with every decision made that does not depend on the language.
 
-use eventpact_model::format::protobuf::{File, Package};
 use eventpact_model::format::{Reading, Subjects, avro};
 use eventpact_model::resolve::Entry;
 use eventpact_model::schema::{Format, Framing};
-use prost::Message;
-use protox::file::{FileResolver, GoogleFileResolver};
 use std::collections::BTreeMap;
 
 pub struct Module<'a> {
     reading: Reading<'a>,
-    /// Present if the format is Protobuf.
-    pub protobuf: Option<Protobuf>,
     /// The value's subject, where a registry is searched for a fingerprint.
     pub subject: Option<String>,
 }
@@ -24,13 +19,6 @@ impl<'a> std::ops::Deref for Module<'a> {
     }
 }
 
-pub struct Protobuf {
-    /// The messages of the types that are read.
-    pub package: Package,
-    /// Its files as a `FileDescriptorSet`, each after those that it imports. They include `timestamp.proto` if it is used.
-    pub descriptors: Vec<u8>,
-}
-
 /// A record that is decoded by itself: the value, the key or a claim check's body.
 pub struct Root<'a> {
     /// In [`Reading::types`].
@@ -41,8 +29,7 @@ pub struct Root<'a> {
 
 pub enum Encoding {
     Avro(Avro),
-    /// The message's full name.
-    Protobuf(String),
+    Protobuf,
     Json,
     /// A key under `key_format: text`.
     Text,
@@ -58,12 +45,9 @@ pub struct Avro {
 }
 
 impl<'a> Module<'a> {
-    pub fn new(entry: &'a Entry) -> Result<Self, Box<protox::Error>> {
-        let reading = Reading::new(entry);
-        let package =
-            (entry.contract.format == Format::Protobuf).then(|| Package::new(&reading.wire));
+    pub fn new(entry: &'a Entry) -> Self {
         let subject = Subjects::of(&entry.contract, &entry.wire).map(|subjects| subjects.value);
-        Ok(Self { protobuf: package.map(Protobuf::new).transpose()?, subject, reading })
+        Self { reading: Reading::new(entry), subject }
     }
 
     pub fn value(&self) -> Root<'_> {
@@ -91,12 +75,10 @@ impl<'a> Module<'a> {
     }
 
     fn root<'r>(&self, record: &'r str, framing: Framing) -> Root<'r> {
-        let encoding = match &self.protobuf {
-            Some(Protobuf { package, .. }) => {
-                Encoding::Protobuf(package.full_name(package.type_name(record)))
-            }
-            None if self.contract.format == Format::Json => Encoding::Json,
-            None => {
+        let encoding = match self.contract.format {
+            Format::Protobuf => Encoding::Protobuf,
+            Format::Json => Encoding::Json,
+            Format::Avro => {
                 let today = avro::schema(self.written, record);
                 let current = avro::fingerprint(&today);
                 // A registry has its own ids, so only a fingerprint can be looked up in the lock.
@@ -108,25 +90,5 @@ impl<'a> Module<'a> {
             }
         };
         Root { record, framing, encoding }
-    }
-}
-
-impl Protobuf {
-    fn new(package: Package) -> Result<Self, Box<protox::Error>> {
-        let mut compiler =
-            protox::Compiler::with_file_resolver(InMemory(package.files().cloned().collect()));
-        compiler.include_imports(true).open_files(package.files().map(|file| &file.path))?;
-        Ok(Self { descriptors: compiler.file_descriptor_set().encode_to_vec(), package })
-    }
-}
-
-struct InMemory(Vec<File>);
-
-impl FileResolver for InMemory {
-    fn open_file(&self, name: &str) -> Result<protox::file::File, protox::Error> {
-        match self.0.iter().find(|file| file.path == name) {
-            Some(file) => protox::file::File::from_source(name, &file.text),
-            None => GoogleFileResolver::new().open_file(name),
-        }
     }
 }

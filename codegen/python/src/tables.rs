@@ -15,7 +15,7 @@ pub struct Tables<'a> {
 pub fn format_module(root: &Root) -> &'static str {
     match root.encoding {
         Encoding::Avro(_) => "avro_format",
-        Encoding::Protobuf(_) => "protobuf_format",
+        Encoding::Protobuf => "protobuf_format",
         Encoding::Json | Encoding::Text => "json_format",
     }
 }
@@ -98,7 +98,7 @@ impl Tables<'_> {
             Encoding::Avro(own) => {
                 (avro(own, !is_key && !is_value), self.module.subject.as_ref().filter(|_| is_value))
             }
-            Encoding::Protobuf(_) => ("Protobuf()".into(), None),
+            Encoding::Protobuf => ("Protobuf()".into(), None),
             Encoding::Json => ("Json()".into(), None),
             Encoding::Text => ("Text()".into(), None),
         };

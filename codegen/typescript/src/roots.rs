@@ -9,7 +9,7 @@ pub fn encoding(root: &Root, names: &Names, is_body: bool) -> String {
     match &root.encoding {
         Encoding::Text => format!("$.text(${name})"),
         Encoding::Json => format!("$.json(${name}, \"{framing}\")"),
-        Encoding::Protobuf(_) => format!("$protobuf(${name}, \"{framing}\")"),
+        Encoding::Protobuf => format!("$protobuf(${name}, \"{framing}\")"),
         Encoding::Avro(avro) => {
             let any_name = if is_body { "  hasAnyName: true,\n" } else { "" };
             format!("$avro(${name}, \"{framing}\", {{\n{}{any_name}}})", schemas(avro))

@@ -70,7 +70,7 @@ fn every_sample_passes_its_own_schema_and_encode() {
             jsonschema::validate(&schema, &sample)
                 .unwrap_or_else(|error| panic!("{name}: {error}"));
 
-            let module = eventpact_language::Module::new(entry).unwrap();
+            let module = eventpact_language::Module::new(entry);
             for language in LANGUAGES {
                 let details =
                     between(&page, &format!("id=\"code-{}\"", language.name), "</details>");

@@ -1,7 +1,6 @@
 //! Damages the shop's contracts, types and locks, and takes whatever still loads through the gate and the emitters.
 //! DDL and expressions have their own, in `ddl` and `mappings`.
 
-use eventpact_check as check;
 use eventpact_check::design::estimate;
 use eventpact_check::{Gate, design};
 use eventpact_model::diagnostic::{Diagnostics, terminal};
@@ -131,7 +130,7 @@ fn damaged_contracts_and_locks_never_panic() {
                         .filter(|entry| file.contains(&entry.contract.name))
                         .take(1),
                 );
-                own.iter().for_each(|entry| drop(check::sample(&entry.wire)));
+                targets::LANGUAGES.iter().for_each(|language| drop(language.generate(&own)));
                 let outbox = model.settings.outbox().into();
                 let rust = eventpact_rust::Options { outbox, ..Default::default() };
                 drop((

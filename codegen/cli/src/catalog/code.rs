@@ -34,15 +34,15 @@ pub fn rust_modules<'a>(entries: &[&'a Entry]) -> HashMap<&'a str, String> {
     all.into_iter().zip(modules.iter().map(ToString::to_string)).collect()
 }
 
-pub fn snippets(entry: &Entry, rust_module: &str) -> anyhow::Result<Vec<Snippet>> {
-    let module = Module::new(entry)?;
+pub fn snippets(entry: &Entry, rust_module: &str) -> Vec<Snippet> {
+    let module = Module::new(entry);
     let others = LANGUAGES.iter().map(|it| Snippet {
         name: it.name,
         title: it.title,
         code: (it.snippet)(&module),
     });
     let own = Snippet { name: "rust", title: "Rust", code: rust(&module, rust_module) };
-    Ok([own].into_iter().chain(others).collect())
+    [own].into_iter().chain(others).collect()
 }
 
 fn rust(module: &Module, name: &str) -> String {

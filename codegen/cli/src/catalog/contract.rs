@@ -109,7 +109,7 @@ pub fn pages(place: usize, columns: &[String], site: &Site) -> anyhow::Result<Pa
         reach: Reach::new(&impacts, lineage, settings),
         types: fields::types(lineage, place),
         sample: sample.ok().map(|event| format!("{event:#}")),
-        snippets: code::snippets(shared, &site.rust_modules[contract.name.as_str()])?,
+        snippets: code::snippets(shared, &site.rust_modules[contract.name.as_str()]),
         schemas: code::schemas(shared, &links::slug(contract)),
         history: history::of(entry, |revision| !is_redacted || public::shows(revision)),
         tables,

@@ -58,9 +58,7 @@ pub(super) fn files(analysis: &Analysis, diagnostics: &mut Diagnostics) -> Gener
         files = eventpact_rust::files(&entries, &options, diagnostics);
     }
     #[cfg(feature = "languages")]
-    {
-        let others = Vec::from_iter(OTHERS.iter().filter(|language| is_wanted(language.name)));
-        files.extend(eventpact_language::files(&others, &entries, diagnostics));
-    }
+    files
+        .extend(OTHERS.iter().filter(|it| is_wanted(it.name)).flat_map(|it| it.generate(&entries)));
     files
 }

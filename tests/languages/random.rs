@@ -87,7 +87,7 @@ fn witnesses(
     let body = |it: &Finding| Some(it.example.as_ref()?.1.body.as_ref()?.0.clone());
     let bodies = Vec::from_iter(findings.iter().map(body));
     let of = |(found, body): (eventpact_model::diagnostic::Diagnostic, _)| {
-        rules::find(&found.rule).filter(|rule| rule.category.is_directed())?;
+        rules::find(found.rule).filter(|rule| rule.category.is_directed())?;
         let Evidence::Codec(witness) = *found.witness? else { return None };
         Some((found.rule.to_string(), (witness, body)))
     };

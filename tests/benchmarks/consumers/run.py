@@ -7,6 +7,8 @@ each line. It prints a JSON object for each contract, with the median nanosecond
 typed    the generated type's `decode`
 bare     the library's own generic decoding of the same bytes
 by_hand  that, and then making the same exact values as a program without generated code would
+
+`bare_with_strings` is for a library that leaves text undecoded unless it is told otherwise.
 """
 
 import argparse
@@ -73,7 +75,10 @@ def main() -> None:
             printed = subprocess.run([HERE / language / "run", work], stdout=subprocess.PIPE, check=True).stdout
             for row in map(json.loads, printed.splitlines()):
                 typed = row["typed"]
-                figures = f"{typed / 1000:.2f} | {typed / row['bare']:.2f} | {typed / row['by_hand']:.2f}"
+                bare = f"{typed / row['bare']:.2f}"
+                if "bare_with_strings" in row:
+                    bare += f" ({typed / row['bare_with_strings']:.2f} with strings)"
+                figures = f"{typed / 1000:.2f} | {bare} | {typed / row['by_hand']:.2f}"
                 print(f"| {language} | {row['contract']} | {figures} |")
 
 

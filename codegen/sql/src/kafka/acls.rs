@@ -8,7 +8,8 @@ use eventpact_model::Generated;
 use eventpact_model::diagnostic::{Diagnostic, Span};
 use eventpact_model::plan::Plan;
 use eventpact_model::resolve::{Entry, Model};
-use eventpact_model::syntax::Source;
+use eventpact_model::schema::Declaration;
+use eventpact_model::syntax::{ConsumerRepository, Source};
 use serde::Serialize;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
@@ -136,6 +137,7 @@ pub fn files(
 fn of_teams<'a>(model: &'a Model, deployment: &Deployment) -> (Acls<'a>, Acls<'a>) {
     let (mut allowed, mut refused) = (Acls::default(), Acls::default());
     let prefix = &deployment.topic_prefix.0;
+    let listed = Vec::from_iter(model.settings.consumers.iter().filter_map(|it| group(model, it)));
     for Entry { contract, .. } in model.own().filter(|entry| entry.is_published()) {
         let topic = deployment.topic(contract);
         for (team, members) in &model.settings.teams {
@@ -148,19 +150,32 @@ fn of_teams<'a>(model: &'a Model, deployment: &Deployment) -> (Acls<'a>, Acls<'a
                 if reads {
                     allowed.add(principal, READ, GROUPS, &format!("{prefix}{team}."));
                 }
-                // Only this project's own text names a group: another repository could pick some other team's.
                 let own = contract.consumers.own().iter().filter(|(_, it)| it.team == *team);
-                let listed = model.settings.consumers.iter().filter_map(|it| {
-                    let (name, its_team) = it.name.as_ref().zip(it.team.as_ref())?;
-                    (reads && its_team.value == *team).then_some(&name.value)
-                });
-                for name in own.map(|(name, _)| name).chain(listed) {
+                let listed = listed.iter().filter(|(_, its_team)| reads && *its_team == team);
+                for name in own.map(|(name, _)| name).chain(listed.map(|(name, _)| *name)) {
                     allowed.add(principal, READ, GROUP, &format!("{prefix}{name}"));
                 }
             }
         }
     }
     (allowed, refused)
+}
+
+/// The consumer group of another repository, and its team.
+///
+/// That repository could claim any team's group, so the name must stand in this project's own text: as the entry's
+/// `name`, or as the end of its URL.
+fn group<'a>(model: &'a Model, listed: &'a ConsumerRepository) -> Option<(&'a String, &'a String)> {
+    if let Some((name, team)) = listed.name.as_ref().zip(listed.team.as_ref()) {
+        return Some((&name.value, &team.value));
+    }
+    let url = &listed.repository.url;
+    let declared =
+        model.declarations.iter().find(|it| it.source.listed.range() == url.span.range());
+    let Declaration { name, team, .. } = declared?;
+    let last = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next();
+    let mut namesakes = model.own().filter_map(|entry| entry.contract.consumers.own().get(name));
+    (last == Some(name) && namesakes.all(|other| other.team == *team)).then_some((name, team))
 }
 
 /// A stream processor publishes the others.

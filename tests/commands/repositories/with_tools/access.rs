@@ -30,6 +30,33 @@ fn a_sync_changes_no_lock_and_no_generated_file() {
 
 #[test]
 #[ignore = "needs git: tests/run tools"]
+fn a_consumer_that_is_named_as_its_repository_gets_that_group() {
+    let (shop, host) = (Scratch::copy_of(&repository("contracts")), Scratch::empty());
+    shop.git("init -q -b main");
+    shop.commit("Start");
+    // `search` is another team's consumer, and `connect` is not what the producer wrote.
+    let entries = [("billing", "billing"), ("search", "search"), ("connect", "other")].map(
+        |(name, folder)| {
+            let project = consumer(name, &[&shop], "{item@1: [price]}");
+            redeclare(&project, "team: search", "team: checkout");
+            host.git(&format!("clone -q --bare {} {folder}.git", project.root().display()));
+            format!("{{git: 'file://{}/{folder}.git'}}", host.root().display())
+        },
+    );
+    shop.edit(SETTINGS, "", &format!("consumers: [{}]\n", entries.join(", ")));
+    merge_sync(&shop);
+    shop.run(&["generate", "--out", host.path("out").to_str().unwrap()]).exits(0);
+    let acls: serde_json::Value = serde_json::from_str(&host.read("out/kafka/acls.json")).unwrap();
+    let principals = |group: &str| {
+        let allowed = acls["allow"].as_array().unwrap().iter().filter(|it| it["name"] == group);
+        Vec::from_iter(allowed.map(|it| it["principal"].as_str().unwrap()))
+    };
+    let granted = ["billing", "search", "connect"].map(principals);
+    assert_eq!(granted, [vec!["User:checkout"], vec!["User:discovery"], vec![]]);
+}
+
+#[test]
+#[ignore = "needs git: tests/run tools"]
 fn a_team_that_may_not_read_is_no_consumer() {
     let (shop, _pricing) = pair(&format!("access: {{readers: []}}\n{ITEM}"), "{item@1: [colour]}");
     shop.run(&["explain", "item"]).exits(0).never_says("pricing");

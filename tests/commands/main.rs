@@ -26,6 +26,7 @@ mod repositories;
 mod rollout;
 mod sample;
 mod schemas;
+mod sql_reference;
 mod stored;
 mod stress;
 mod sturdiness;

@@ -1,4 +1,8 @@
-//! The commands and samples of the README and the tutorial, as they are written there.
+//! The commands and samples of the manual, as they are written there.
+
+mod page;
+mod tasks;
+mod terminal;
 
 use eventpact_tests::{Scratch, repository};
 
@@ -14,7 +18,8 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 
 #[test]
 fn the_readmes_contract_gives_what_it_says() {
-    let project = Scratch::with(&[("item.yaml", &blocks("README.md", "yaml")[0])]);
+    let [contract] = &blocks("README.md", "yaml")[..] else { panic!("a sample has no test") };
+    let project = Scratch::with(&[("item.yaml", contract)]);
     project.overlay(&repository("contracts"), "shop");
     for file in ["eventpact.yaml", "schema.sql"] {
         project.write(file, project.read(&format!("shop/{file}")));
@@ -46,46 +51,5 @@ fn every_command_in_the_manual_has_the_options_that_it_shows() {
             words.iter().filter(|word| word.starts_with("--")).all(|option| help.contains(option)),
             "{command}"
         );
-    }
-}
-
-mod with_peers {
-    use super::*;
-    use eventpact_tests::servers::{FakeRegistry, Flavour, Postgres};
-    use eventpact_tests::{Outcome, eventpact};
-
-    #[test]
-    #[ignore = "compiles a crate, and needs PostgreSQL: tests/run peers"]
-    fn the_tutorial_works_as_written() {
-        let (folder, database, registry) =
-            (Scratch::empty(), Postgres::fresh(), FakeRegistry::start(Flavour::Karapace));
-        let functions = format!(
-            r#"eventpact() {{ {:?} "$@"; }}; psql() {{ "$EVENTPACT_TEST_PSQL" -v ON_ERROR_STOP=1 "$@"; }}"#,
-            eventpact().get_program()
-        );
-        let script = blocks("docs/tutorial.md", "sh")
-            .concat()
-            .replace("# fails", "|| echo it failed with $?");
-        let mut bash = std::process::Command::new("bash");
-        bash.current_dir(folder.root()).args([
-            "-e",
-            "-o",
-            "pipefail",
-            "-c",
-            &format!("{functions}\n{script}"),
-        ]);
-        bash.env("EVENTPACT", repository(""))
-            .env("DATABASE_URL", &database.url)
-            .env("EVENTPACT_REGISTRY_URL", &registry.url);
-        bash.env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
-        for role in ["AUTHOR", "COMMITTER"] {
-            bash.env(format!("GIT_{role}_NAME"), "tests")
-                .env(format!("GIT_{role}_EMAIL"), "tests@example.com");
-        }
-        let outcome = Outcome::of(&mut bash, b"")
-            .exits(0)
-            .says("Kettle by Apex costs 24.90")
-            .says("Kettle by Apex costs 19.90");
-        outcome.says("meaning-changed").says("it failed with 1");
     }
 }

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Large outside programs that read the exports.
+# Large outside programs that read the exports, and the part of the manual that compiles a crate.
 # shellcheck disable=SC2034,SC2154 # tests/run and the files that it loads share their variables.
 
-suite peers named with_peers "datacontract-cli, AsyncAPI's schemas, and the tutorial"
+suite peers named with_peers "datacontract-cli, AsyncAPI's schemas, and the manual's Rust consumer"
 
 install_peers() {
   has npm || install_packages npm
@@ -14,7 +14,8 @@ install_peers() {
 }
 
 provide_peers() {
-  provide postgres
+  provide kafka
+  provide in-python
   [ -e "$tools/peers/complete" ] || locked install_peers
   export EVENTPACT_TEST_DATACONTRACT=$tools/peers/bin/datacontract
   export EVENTPACT_TEST_ASYNCAPI=$tools/peers/node_modules/@asyncapi/specs/schemas/3.0.0-without-\$id.json

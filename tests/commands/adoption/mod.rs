@@ -4,6 +4,7 @@ mod avro;
 mod avro_files;
 mod init;
 mod keys;
+mod live;
 mod ordinary;
 mod proto_files;
 mod protobuf;

@@ -51,19 +51,8 @@ mod on_postgres {
 
     #[test]
     #[ignore = "needs PostgreSQL: tests/run postgres"]
-    fn the_reports_are_those_that_the_manual_shows() {
-        let manual = std::fs::read_to_string(repository("docs/refactoring.md")).unwrap();
-        let blocks = manual.split("```text\n").skip(1).filter_map(|it| it.split("```").next());
-        let (right, wrong) = (with_mapping(), with_mapping());
-        wrong.edit("migrations/001_expand.sql", "numeric(10, 2)", "numeric(8)");
-        let reports = [(wrong, 1), (right, 0)]
-            .map(|(project, status)| check(&project, &provided("POSTGRES")).exits(status).text());
-        assert_eq!(blocks.clone().count(), reports.len());
-        for (block, report) in blocks.zip(reports) {
-            for line in block.lines().filter(|it| !it.contains("-->") && !it.ends_with("...")) {
-                assert!(report.contains(line), "{line:?} is not in:\n{report}");
-            }
-        }
+    fn the_finished_example_is_rehearsed_and_equal() {
+        check(&with_mapping(), &provided("POSTGRES")).exits(0).says("notice[rehearsed]");
     }
 
     #[test]

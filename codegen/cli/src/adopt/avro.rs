@@ -11,7 +11,7 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 
-const ONLY_NULL: &str = "a value that can only be null has no type in a contract";
+const ONLY_NULL: &str = "a contract has no type for a value that can only be null";
 
 const KEPT: [&str; 14] = [
     "type",
@@ -89,7 +89,7 @@ impl Importer<'_> {
             .flat_map(Keys::keys)
             .filter(|key| !KEPT.contains(&key.as_str()))
         {
-            self.draft.lose(format!("the attribute `{key}`, which changes no byte"));
+            self.draft.lose(format!("the attribute `{key}`, which does not affect the encoding"));
         }
     }
 
@@ -116,7 +116,7 @@ impl Importer<'_> {
             let default = default.as_ref().and_then(|default| {
                 let value = self.default(&read.ty, &read.form.null_at, default, true);
                 if value.is_none() {
-                    self.draft.lose(format!("the default of `{place}`, which is no value of its type or its first branch"));
+                    self.draft.lose(format!("the default of `{place}`, which is not a value of its type, or of its union's first branch"));
                 }
                 value.filter(|value| !value.is_null())
             });
@@ -129,12 +129,12 @@ impl Importer<'_> {
             let (aliases, odd): (Vec<_>, Vec<_>) =
                 aliases.iter().partition(|alias| is_identifier(alias) && taken.insert(*alias));
             for alias in odd {
-                self.draft.lose(format!("the alias `{alias}` of `{place}`, which is no free name"));
+                self.draft.lose(format!("the alias `{alias}` of `{place}`, which is not a valid name or is already in use"));
             }
             let form = self.unusual(&read, default.is_some());
             let details = json!({"default": default, "description": written["doc"], "aliases": aliases, "deprecated": deprecated, "avro": form});
             if fields.insert(own.into(), field(&read.ty, details)).is_some() {
-                bail!("`{place}` is there twice");
+                bail!("`{place}` is declared twice");
             }
             members.push((own.to_owned(), read));
         }
@@ -245,7 +245,7 @@ impl Importer<'_> {
                 plain
             }
             _ => {
-                self.draft.lose(format!("a type for `{logical}`: the Avro schema keeps it, and programs get its `{plain}`"));
+                self.draft.lose(format!("a type for `{logical}`: the Avro schema keeps it, and generated code uses the underlying `{plain}`"));
                 return Read {
                     ty: plain,
                     form: AvroForm {

@@ -31,7 +31,7 @@ pub fn objection(child: &Table, key: &ForeignKey) -> Option<&'static str> {
         || child.id() == key.table
         || joins_two_roots
     {
-        "whose rows refer to the root but seem to be no part of it; add a nested source if they are"
+        "whose rows refer to the root but do not seem to belong to it; add a nested source if they do"
     } else if has_actor
         || sensitive::is_log(&child.name)
         || sensitive::is_correspondence(&child.name)
@@ -40,7 +40,7 @@ pub fn objection(child: &Table, key: &ForeignKey) -> Option<&'static str> {
     } else if child.primary_key.iter().all(|it| key.columns.contains(it))
         || child.unique_keys.contains(&key.columns)
     {
-        "which has one row for each event; join it if it changes about as often"
+        "which has one row for each event; join it if it changes about as often as the root"
     } else {
         return None;
     })

@@ -19,21 +19,21 @@ const MAX_FILE_MB: u64 = 4;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An .avsc, .avpr or .proto file, an ODCS file in YAML or JSON, or with --registry a subject
+    /// An .avsc, .avpr or .proto file, or an ODCS file in YAML or JSON. With --registry, the name of a subject
     #[arg(value_name = "FILE or SUBJECT")]
     source: String,
-    /// The key's fields, with commas between them [default: from the source, or `generated`]
+    /// The fields of the key, separated by commas [default: the key that the source names, or `generated`]
     #[arg(long, value_delimiter = ',', value_name = "FIELDS")]
     key: Vec<String>,
     /// The Protobuf message or Avro record that is the event [default: the first message, or the outermost record]
     #[arg(long, value_name = "NAME")]
     message: Option<String>,
-    /// A folder with Protobuf imports or other Avro schemas, besides the file's own
+    /// Another folder to search for Protobuf imports or Avro schemas
     #[arg(long, short = 'I', value_name = "DIR")]
     include: Vec<PathBuf>,
     #[command(flatten)]
     names: Names,
-    /// Take the subject's newest version from this schema registry
+    /// Import the subject's newest version from this schema registry
     #[arg(long, value_name = "URL")]
     registry: Option<String>,
     #[command(flatten)]
@@ -79,7 +79,7 @@ fn file(
             Library { include: include.clone(), file: Some(path.into()), ..Library::default() };
         let mut draft = avro::draft(&library.event(&document, message.as_deref())?, name)?;
         if document.is_array() {
-            draft.lose("the file's list of schemas. If that union is itself a topic's schema, each event there starts with an index, and this contract cannot read it");
+            draft.lose("the file's list of schemas. If a topic uses that whole list as a union, its events start with a branch index, and this contract cannot read them");
         }
         Ok(vec![draft])
     };
@@ -143,7 +143,7 @@ fn subject(
             proto(text, imports, arguments)
         }
         other => Err(anyhow!(
-            "its schema is {other}, and only Avro and Protobuf keep their bytes in a contract"
+            "its schema is {other}, but only Avro and Protobuf schemas can be imported without changing the events' bytes"
         )),
     };
     let mut draft = draft.map_err(refused(source))?;
@@ -157,11 +157,11 @@ fn subject(
     }
     draft.settings.insert("registry".into(), registry);
     if !references.is_empty() {
-        draft.lose("the references to other subjects, whose types the contract now has itself");
+        draft.lose("the references to other subjects. Their types were copied into the contract");
     }
     if newest["version"].as_u64() > Some(1) {
         draft.lose(
-            "the subject's older versions. The gate does not know them; `check --registry` does",
+            "the subject's older versions. To check changes against them too, run `check --registry`",
         );
     }
     Ok(draft)

@@ -134,7 +134,7 @@ impl Importer<'_> {
         };
         match key.iter().find(|name| !can_key(name)) {
             Some(name) => self.draft.lose(format!(
-                "the primary key, since `{name}` is not kept, or is no string, integer, UUID, date or enum"
+                "the primary key, since `{name}` is not kept, or is not a string, integer, UUID, date or enum"
             )),
             None => self.draft.key = key,
         }
@@ -154,7 +154,7 @@ impl Importer<'_> {
             .map(String::from);
         if text(object, "physicalType") == Some("topic") {
             draft.topic = text(object, "physicalName").or(text(object, "name")).map(String::from);
-            draft.lose("the topic's bytes, of which ODCS says nothing. To read existing events, import their Avro or Protobuf schema");
+            draft.lose("the topic's encoding, which ODCS does not describe. To read existing events, import their Avro or Protobuf schema");
         }
         if !self.unread.is_empty() {
             draft.lose(format!("the keys {}", eventpact_model::diagnostic::quoted(self.unread)));
@@ -285,7 +285,7 @@ impl Importer<'_> {
             ("f32", ..) => Type::Float32,
             ("f64", ..) => Type::Float64,
             ("u64" | "i128" | "u128", ..) => {
-                return Err(format!("no type holds every `{formats}`"));
+                return Err(format!("no field type can hold every value of `{formats}`"));
             }
             ("uuid", ..) | (_, "uuid" | "uniqueidentifier", _) => Type::Uuid,
             (_, "decimal" | "numeric" | "number", _) if !size.is_empty() => {
@@ -340,7 +340,7 @@ impl Importer<'_> {
             }
             _ => {
                 return Err(format!(
-                    "no type stands for the logical type `{logical}` with the physical type `{physical}`"
+                    "no field type matches the logical type `{logical}` with the physical type `{physical}`"
                 ));
             }
         })

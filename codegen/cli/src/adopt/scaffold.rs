@@ -15,22 +15,23 @@ use std::path::{Path, PathBuf};
 
 const TEAM: &str = "my_team";
 const NAMESPACE: &str = "com.example";
+const MOVE_IT: &str = "move it away";
 /// Holds the schemas that give an editor completion. It is hidden, so it is no part of the project.
 const EDITOR: &str = ".editor";
 
-/// What a source cannot say.
+/// Names that a table or a schema may not give.
 #[derive(clap::Args)]
 pub struct Names {
-    /// The contract's name [default: from the source]
+    /// The contract's name [default: that of the table, record or message]
     #[arg(long)]
     pub name: Option<String>,
-    /// The team that owns it [default: a placeholder]
+    /// The team that owns the contract [default: the project's first team, or my_team]
     #[arg(long, value_name = "TEAM")]
     owner: Option<String>,
-    /// Its topic [default: from the source, or a placeholder]
+    /// The Kafka topic [default: the one that the source names, or NAME.v1]
     #[arg(long)]
     topic: Option<String>,
-    /// A new project's namespace [default: com.example]
+    /// The namespace of a new project [default: com.example]
     #[arg(long)]
     namespace: Option<String>,
 }
@@ -92,7 +93,7 @@ impl<'a> Scaffold<'a> {
             added.insert("database".into(), database);
         }
         if had.is_none() {
-            this.write(SETTINGS_FILE, &(schema_line("project") + &yaml(&added)?))?;
+            this.write(SETTINGS_FILE, &(schema_line("project") + &yaml(&added)?), MOVE_IT)?;
         } else if !added.is_empty() {
             let before = this.settings.insert(std::fs::read_to_string(&file)?);
             output::replace(&file, &format!("{}\n\n{}", before.trim_end(), yaml(&added)?))?;
@@ -109,14 +110,11 @@ impl<'a> Scaffold<'a> {
             .map_err(|error| anyhow!("cannot make {}: {error}", folder.display()).into())
     }
 
-    pub fn write(&mut self, name: impl AsRef<Path>, text: &str) -> Outcome {
+    /// Never replaces a file. `remedy` tells the user what to do if one is in the way.
+    pub fn write(&mut self, name: impl AsRef<Path>, text: &str, remedy: &str) -> Outcome {
         let path = self.root.join(name);
         if path.symlink_metadata().is_ok() {
-            return Err(anyhow!(
-                "{} exists already; give the contract another --name",
-                path.display()
-            )
-            .into());
+            return Err(anyhow!("{} exists already; {remedy}", path.display()).into());
         }
         self.make_folder(path.parent().unwrap_or(self.root))?;
         output::replace(&path, text)?;
@@ -133,7 +131,7 @@ impl<'a> Scaffold<'a> {
             if path.exists() {
                 output::replace(&path, &text)?;
             } else {
-                self.write(schema_file(kind), &text)?;
+                self.write(schema_file(kind), &text, MOVE_IT)?;
             }
         }
         Ok(())
@@ -166,7 +164,8 @@ impl<'a> Scaffold<'a> {
             }
             let (text, placeholders) =
                 text(draft, teams.keys().next().map_or(TEAM, String::as_str))?;
-            self.write(format!("{}.yaml", draft.name), &(schema_line("contract") + &text))?;
+            let (file, text) = (format!("{}.yaml", draft.name), schema_line("contract") + &text);
+            self.write(file, &text, "give the contract another --name")?;
             notes.extend(
                 placeholders.iter().map(|what| format!("{}: placeholder: {what}\n", draft.name)),
             );
@@ -186,7 +185,7 @@ impl<'a> Scaffold<'a> {
             if let Some(wanted) = draft.canonical_form.as_ref().filter(|wanted| **wanted != form())
             {
                 return Err(anyhow!(
-                    "the contract would have another Avro schema:\n{}\nin place of\n{wanted}",
+                    "the contract would change the Avro schema. It would be\n{}\ninstead of\n{wanted}",
                     form()
                 )
                 .into());
@@ -203,7 +202,7 @@ impl<'a> Scaffold<'a> {
             false => "run",
         };
         anstream::eprintln!(
-            "Nothing is locked, and only the owner may read. Review the fields and the `pii` marks, which are guessed from names, and list other teams in `access.readers`. Then {release} `eventpact lock`."
+            "Nothing is locked yet, and only the owning team may read the events. Review the fields, and the `pii` marks, which are guessed from names. List other teams in `access.readers`. Then {release} `eventpact lock`."
         );
         Ok(())
     }

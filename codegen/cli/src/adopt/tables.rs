@@ -21,7 +21,7 @@ const MOST_ROOT_COLUMNS: usize = 20;
 const MOST_CHILD_COLUMNS: usize = 8;
 const MOST_JOINS: usize = 4;
 const MOST_LISTS: usize = 3;
-const IN_DOUBT: &str = "whose DDL is not fully understood; `eventpact tables` says why";
+const IN_DOUBT: &str = "whose DDL is not fully understood; run `eventpact tables` to see why";
 const UNCOMPARED: &str = "whose key has a type that a mapping cannot compare";
 const FOR_SIZE: &str = "to keep the draft small";
 
@@ -117,7 +117,10 @@ fn key<'t>(columns: &Columns, root: &'t Table) -> Result<&'t [String]> {
             "the key of `{}` {why}; give it another unique key, or write this contract by hand",
             root.id()
         ),
-        _ => bail!("`{}` has no primary or unique key to be the events' key", root.id()),
+        _ => bail!(
+            "`{}` has no primary or unique key to use as the events' key; add one, or write this contract by hand",
+            root.id()
+        ),
     }
 }
 
@@ -226,7 +229,7 @@ impl Proposer<'_> {
         let why = if self.columns.is_secret(table, column) {
             "looks like a secret".into()
         } else if column.ty == ColumnType::Json {
-            "is JSON and may hold anything; take single values with `->>`".into()
+            "is JSON and may hold anything; select single values with `->>`".into()
         } else if let Mark::Disputed(other) = self.columns.mark(table, column) {
             format!(
                 "looks personal, but `{other}` has it without `pii`; mark it in both or in neither"
@@ -324,8 +327,10 @@ impl Proposer<'_> {
         let place = format!("`{}.{}`", table.id(), column.name);
         let Some(choice) = choice else {
             let remedy = types::remedy(column, &value);
-            self.draft
-                .lose(format!("{place}: no type holds every `{}`; {remedy}", column.declared));
+            self.draft.lose(format!(
+                "{place}: no field type can hold every value of `{}`; {remedy}",
+                column.declared
+            ));
             return None;
         };
         if let Some(loss) = choice.loss {

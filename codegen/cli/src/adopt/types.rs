@@ -38,7 +38,7 @@ pub fn of_value(column: &Column, dialect: Dialect) -> Option<Choice> {
         ColumnType::Enum { .. } | ColumnType::Json => Some(Choice::text()),
         ColumnType::Other if dialect == Dialect::Postgres && column.declared == "money" => {
             Some(Choice {
-                loss: Some("a currency with other than two digits after the point"),
+                loss: Some("amounts in a currency that does not have two decimal places"),
                 ..Choice::cast(Type::Decimal { precision: 19, scale: 2 })
             })
         }
@@ -96,7 +96,7 @@ pub fn of_id(column: &Column, dialect: Dialect) -> Option<Choice> {
 pub fn remedy(column: &Column, value: &str) -> String {
     match column.ty {
         ColumnType::Decimal(_) => {
-            format!("choose its digits, as in `cast({value} as decimal(20, 4))`")
+            format!("choose a precision and a scale, as in `cast({value} as decimal(20, 4))`")
         }
         _ => format!("a `string` takes `cast({value} as text)`"),
     }

@@ -23,6 +23,7 @@ mod verify;
 #[cfg(feature = "publish")]
 pub use bind::bind_all;
 pub use rollout::inspect;
+pub use snapshot::read_schema;
 pub use statistics::measure;
 
 use crate::invocation::{Invocation, Needs, Outcome};

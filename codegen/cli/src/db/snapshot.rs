@@ -4,6 +4,7 @@ use crate::invocation::{self, Failure, Invocation, Outcome};
 use crate::output::Format;
 use crate::scratch;
 use anyhow::{Context, anyhow};
+use eventpact_model::database::Dialect;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, SourceFile};
 use eventpact_model::syntax::DatabaseSettings;
 use eventpact_project::migrate::{is_snapshot, stale, unmatched};
@@ -62,8 +63,7 @@ pub fn run(
             let url = named.or(ambient).map(str::trim).filter(|url| !url.is_empty()).context(
                 "name the database with `--database URL` or DATABASE_URL, or add `database.migrate` to eventpact.yaml",
             )?;
-            super::prepare(Some(url))?;
-            snapshot::of_database(database.dialect, url)?
+            read_schema(database.dialect, url)?
         }
     };
 
@@ -92,6 +92,12 @@ pub fn run(
             invocation::report(found).and(Err(Failure::Findings))
         }
     }
+}
+
+/// A snapshot of a live database. Call it before any output, as [`super::prepare`] requires.
+pub fn read_schema(dialect: Dialect, url: &str) -> Outcome<String> {
+    super::prepare(Some(url))?;
+    Ok(snapshot::of_database(dialect, url)?)
 }
 
 /// Beside other entries, a snapshot would repeat what those make.

@@ -6,6 +6,7 @@ use super::needs;
 use crate::invocation::{Invocation, Outcome};
 use crate::rollout::{Inspection, Move};
 use eventpact_check::design::estimate::Statistics;
+use eventpact_model::database::Dialect;
 use eventpact_model::resolve::Entry;
 use eventpact_project::Project;
 use std::time::Duration;
@@ -18,6 +19,10 @@ pub fn run(_: Arguments, _: &Invocation) -> Outcome {
 
 pub fn prepare(url: Option<&str>) -> Outcome {
     url.map_or(Ok(()), |_| needs("--database", "db"))
+}
+
+pub fn read_schema(_: Dialect, _: &str) -> Outcome<String> {
+    needs("eventpact init --database", "db")
 }
 
 pub fn measure(

@@ -34,8 +34,7 @@ impl Imports {
         self.texts.insert(MAIN.into(), text.into());
         let mut compiler = protox::Compiler::with_file_resolver(self);
         compiler.include_source_info(true).open_file(MAIN).map_err(|error| {
-            let hint =
-                if error.is_file_not_found() { "; -I names the folder that it is in" } else { "" };
+            let hint = if error.is_file_not_found() { "; name its folder with -I" } else { "" };
             // Only the debug form has the line.
             anyhow!("{}{hint}", format!("{error:?}").replace(MAIN, shown))
         })?;

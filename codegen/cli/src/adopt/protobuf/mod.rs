@@ -57,11 +57,11 @@ pub fn draft(
     draft.settings = definition;
     draft.settings.insert("format".into(), json!("protobuf"));
     if file.messages().next().as_ref() != Some(&root) {
-        draft.lose(format!("the place of `{}` in its file. It becomes the first message, and `confluent` framing names a message by its place, so such events of earlier writers are refused", root.name()));
+        draft.lose(format!("the place of `{}` in its file. It becomes the first message, and `confluent` framing identifies a message by its position, so events that earlier writers framed this way cannot be read", root.name()));
     }
     for unused in file.messages().filter(|it| !importer.named.contains_key(it.full_name())) {
         draft.lose(format!(
-            "the message `{}`, which `{}` does not use; --message chooses the event",
+            "the message `{}`, which `{}` does not use; choose the event with --message",
             unused.name(),
             root.name()
         ));
@@ -112,7 +112,7 @@ impl Importer<'_> {
             &name
         };
         if self.wire_name(on_wire) != full {
-            self.draft.lose(format!("the name `{full}`, which is now `{}`. That changes no byte, but a registry may refuse it in the same subject", self.wire_name(on_wire)));
+            self.draft.lose(format!("the name `{full}`, which is now `{}`. The encoding is the same, but a registry may refuse it in the same subject", self.wire_name(on_wire)));
         }
         self.depth += 1;
         if self.depth > MAX_DEPTH {
@@ -158,7 +158,7 @@ impl Importer<'_> {
             message.reserved_names(),
         );
         for oneof in message.oneofs().filter(|oneof| !oneof.is_synthetic()) {
-            self.draft.lose(format!("the oneof `{}`. Its members are optional fields, of which a writer must set at most one", oneof.full_name()));
+            self.draft.lose(format!("the oneof `{}`. Its members are now optional fields, and a writer must set at most one", oneof.full_name()));
         }
         for extension in message.extensions() {
             self.draft.lose(format!(
@@ -176,13 +176,14 @@ impl Importer<'_> {
                 } else {
                     kind.trim_start_matches("TYPE_").to_lowercase()
                 };
-                self.draft.lose(format!("the field `{place}`: no type has the bytes of its `{kind}`. Its number is reserved, and readers skip it"));
+                self.draft.lose(format!("the field `{place}`: no field type is encoded like `{kind}`. Its number is reserved, and readers skip it"));
                 reserved.insert(own.name().into(), json!(own.number()));
                 continue;
             };
             if own.name().to_snake_case() != own.name() {
-                self.draft
-                    .lose(format!("the spelling of `{place}`, which the .proto has in snake case"));
+                self.draft.lose(format!(
+                    "the spelling of `{place}`, which the generated .proto spells in snake case"
+                ));
             }
             let ty = self.presence(&own, ty);
             let (limits, lost) = options::limits(&own, &ty);
@@ -289,7 +290,7 @@ impl Importer<'_> {
             }
             Kind::Enum(own) => {
                 self.draft.lose(format!(
-                    "the names of the values of `{}`, whose numbers no enum can have. It is an `int32` with the same bytes",
+                    "the names of the values of `{}`, whose numbers a contract's enum cannot have. It is an `int32` with the same bytes",
                     own.full_name()
                 ));
                 Type::Int32
@@ -309,7 +310,7 @@ impl Importer<'_> {
         });
         if !has_prefix {
             self.draft.lose(format!(
-                "the names of the values of `{}`, which the .proto starts with `{prefix}`",
+                "the names of the values of `{}`, which the generated .proto prefixes with `{prefix}`",
                 own.full_name()
             ));
         }

@@ -7,7 +7,7 @@ fn every_link_in_the_manual_leads_somewhere() {
     let pages =
         files_below(&repository("docs")).into_iter().map(|page| repository("docs").join(page));
     for page in pages
-        .chain([repository("README.md")])
+        .chain(["README.md", "examples/README.md"].map(repository))
         .filter(|page| page.extension().is_some_and(|kind| kind == "md"))
     {
         let text = std::fs::read_to_string(&page).unwrap();

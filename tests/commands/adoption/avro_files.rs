@@ -90,7 +90,7 @@ fn a_list_a_protocol_and_a_later_definition_give_the_same_event() {
     let (folder, outcome) =
         super::import("a.avsc", &json!([record("A", &[]), zone(), address("string")]).to_string());
     outcome.exits(1).says("--message must name one of its records: `A`, `org.Address`");
-    folder.run(&["import", "a.avsc", "--message", "Address"]).exits(0).says("starts with an index");
+    folder.run(&["import", "a.avsc", "--message", "Address"]).exits(0).says("a branch index");
     super::import("a.avdl", "protocol P {}").1.exits(1).says("avro-tools idl");
 }
 

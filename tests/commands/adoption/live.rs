@@ -95,8 +95,10 @@ mod on_postgres {
     fn a_corpus_table_gives_its_events() {
         let (folder, database) = (Scratch::empty(), Postgres::fresh());
         for file in ["schema", "data"] {
-            let script = std::fs::read(corpus(&format!("ddl/chinook/{file}.postgres.sql")));
-            database.psql(script.unwrap()).exits(0);
+            let script = corpus(&format!("ddl/chinook/{file}.postgres.sql"));
+            let script = std::fs::read_to_string(script).unwrap();
+            // The schema starts by creating a database of its own.
+            database.psql(script.rsplit("\\c chinook;").next().unwrap()).exits(0);
         }
         first_events(&folder, &database.url, "album").says(r#""artist_name":"#);
         run(&folder, &database.url, "db verify").exits(0);

@@ -41,7 +41,7 @@ enum State { option features.enum_type = CLOSED; STATE_OPEN = 1; }
 #[test]
 fn an_edition_keeps_the_presence_that_its_features_give() {
     let (folder, outcome) = import("a.proto", EDITION);
-    outcome.exits(0).says("`acme.Parcel.wrapped`: no type has the bytes of its `group`");
+    outcome.exits(0).says("`acme.Parcel.wrapped`: no field type is encoded like `group`");
     let parcel = contract(&folder);
     assert_eq!(
         types(&parcel),

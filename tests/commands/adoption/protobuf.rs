@@ -34,7 +34,7 @@ fn numbers_are_kept_and_both_sides_read_each_other() {
     let (folder, outcome) = import("order.proto", ORDER);
     outcome
         .exits(0)
-        .says("its `sint64`")
+        .says("like `sint64`")
         .says("the oneof")
         .says("`acme.orders.Order.Line`")
         .says("list of entries");

@@ -3,7 +3,7 @@
 //! A comment after a command tells the reader, and this module, how it ends.
 
 use super::page::{Action, Edit, Step, missing};
-use eventpact_tests::servers::{Postgres, provided};
+use eventpact_tests::servers::Postgres;
 use eventpact_tests::{Scratch, eventpact};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -14,9 +14,8 @@ pub const INSTALL: &str = "pip install dist/eventpact-*.whl";
 const FAILS: &str = "# exits with 1";
 const IS_INTERRUPTED: &str = "# stop it with Ctrl-C";
 const KEEPS_RUNNING: &str = "# leave it running";
-/// Long enough to compile a crate on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(1200);
-const PATIENCE_FOR_OUTPUT: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE_WITH_CARGO: Duration = Duration::from_secs(1800);
 
 /// A new Python environment, which borrows pip and the libraries that the suite has pinned.
 const SET_UP: &str = r#"
@@ -60,7 +59,7 @@ impl Process {
     }
 
     fn wait_for(&mut self, place: &str, shown: &str) {
-        let deadline = Instant::now() + PATIENCE_FOR_OUTPUT;
+        let deadline = Instant::now() + PATIENCE;
         loop {
             let has_ended = self.child.try_wait().unwrap().is_some();
             let output = self.output();
@@ -73,8 +72,8 @@ impl Process {
         }
     }
 
-    fn succeeds(&mut self, place: &str) {
-        let deadline = Instant::now() + PATIENCE;
+    fn succeeds(&mut self, place: &str, patience: Duration) {
+        let deadline = Instant::now() + patience;
         while self.child.try_wait().unwrap().is_none() {
             assert!(Instant::now() < deadline, "{place} does not end:\n{}", self.output());
             std::thread::sleep(Duration::from_millis(20));
@@ -165,7 +164,10 @@ impl Terminal {
         // As a trap, it leaves the script's last status as it is.
         let keep = r#"trap 'export -p >"$OWN/state"; pwd >"$OWN/folder"' EXIT"#;
         let mut process = self.start(place, &format!("{keep}\n{script}"));
-        process.succeeds(place);
+        process.succeeds(
+            place,
+            if script.contains("cargo ") { PATIENCE_WITH_CARGO } else { PATIENCE },
+        );
         self.folder = self.own.read("folder").trim_end().into();
         process
     }

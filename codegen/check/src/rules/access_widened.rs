@@ -4,8 +4,9 @@ use eventpact_model::schema::{Contract, Scope};
 rule! {
     /// A contract with personal data is open to more teams, or has a lower classification.
     ///
-    /// A reader was added, `readers` was deleted, `scope` became `external`, or the new owner could not read it before.
-    /// New readers also get the events that the topic already holds, so a `pii` field of an earlier revision counts too.
+    /// Access widens when you add a reader, delete `readers`, change `scope` to `external`, or name an owner that could
+    /// not read the contract before. New readers also get the events that the topic already holds, so a `pii` field of
+    /// an earlier revision counts too.
     ///
     /// Give those teams a contract without the personal data. If they need it, waive the finding and say why.
     "access-widened", Policy, Judge::Change(judge)

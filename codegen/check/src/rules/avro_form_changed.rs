@@ -4,8 +4,8 @@ use eventpact_model::schema::{Branch, Compatibility, Definition, Field, Format, 
 rule! {
     /// A field's `avro.fixed_name` or `avro.logical_type` changed.
     ///
-    /// An Avro reader refuses a `fixed` of another name. Under another logical type it takes the same bytes for another
-    /// value, such as milliseconds for nanoseconds.
+    /// An Avro reader rejects a `fixed` whose name differs from its own. With a different logical type it misreads the
+    /// value: for example, it reads milliseconds as nanoseconds.
     ///
     /// Keep the field as it was, and add an optional one beside it.
     "avro-form-changed", Encoding, Judge::Parts(judge)
@@ -58,7 +58,7 @@ fn judge(Change { old, new, wires, .. }: &Change) -> Vec<Verdict> {
                 );
             } else if form(was) != form(&member) {
                 let verdict = Verdict::new(
-                    format!("`{path}` has another Avro name or logical type"),
+                    format!("`{path}` has a different Avro name or logical type"),
                     "keep its `avro` as it was",
                 );
                 verdicts.push(Verdict { path: Some(path), at: member.origin.0.clone(), ..verdict });

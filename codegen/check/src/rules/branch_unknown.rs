@@ -4,8 +4,8 @@ use crate::diff::{Difference, Direction, What};
 rule! {
     /// A writer has a union branch that the reader lacks.
     ///
-    /// A union has no default. So a new branch breaks old readers, and a removed one breaks new readers. Avro finds a
-    /// branch by its type, Protobuf by its number, and JSON by its name.
+    /// A union has no default. So a new branch breaks old readers, and a removed one breaks new readers. Avro
+    /// identifies a branch by its type, Protobuf by its number, and JSON by its name.
     ///
     /// Keep old branches. A union that must grow needs `compatibility: backward_transitive`, with readers upgraded
     /// first.

@@ -1,13 +1,14 @@
 use super::Judge;
 
 rule! {
-    /// A migration drops a column that the installed outbox still reads, on an engine where that does harm.
+    /// A migration drops a column that the installed outbox still reads, on SQLite, MySQL or MariaDB.
     ///
-    /// SQLite refuses to drop a column that a trigger names: one that is mapped, or is part of a unique index. MySQL and
-    /// MariaDB allow it, but cannot tell a column that is added under the same name from the old one, so its default
-    /// would be published.
+    /// SQLite refuses to drop a column that a trigger refers to, which is any column that is mapped or is part of a
+    /// unique index. MySQL and MariaDB allow the drop. But if a column with the same name is then added, they cannot
+    /// tell it from the old one, so its default value would be published.
     ///
-    /// First merge a change in which no mapping reads the column and no unique index has it, and install that. Drop the
-    /// column in a later change. The rule needs `--against`, since the base is what is installed.
+    /// Use two changes. In the first, remove the column from every mapping and unique index, then merge and install. In
+    /// the second, drop the column. The rule runs only with `--against`, because it treats the base as what is
+    /// installed.
     "column-in-use", Lifecycle, Judge::Elsewhere
 }

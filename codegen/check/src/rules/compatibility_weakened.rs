@@ -2,10 +2,11 @@ use super::{Change, Judge, Verdict};
 use eventpact_model::schema::Compatibility;
 
 rule! {
-    /// The contract promises less than it did.
+    /// The contract's `compatibility` mode is weaker than it was.
     ///
-    /// Consumers planned their upgrades and replays on the old mode. The stricter of the two modes judges the change
-    /// that weakens it, so one merge cannot both lower the bar and pass under it.
+    /// Consumers planned their upgrades and replays around the old mode. The change that weakens the mode is checked
+    /// against the stricter of the two, so one merge cannot both weaken the mode and make a change that the old mode
+    /// forbids.
     ///
     /// Keep the mode, or agree on it with the consumers and waive the finding.
     "compatibility-weakened", Policy, Judge::Change(judge)

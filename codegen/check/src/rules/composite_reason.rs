@@ -4,10 +4,11 @@ use eventpact_model::schema::{Kind, Scope};
 rule! {
     /// An external fact carries the reason for its change.
     ///
-    /// Consumers come to act on the reason, which ties them to the owner's business logic. Compaction and a drain both merge
-    /// changes, so they also miss some reasons.
+    /// Consumers start to act on the reason, which ties them to the owner's business logic. Compaction and a drain both
+    /// merge several changes into one, so consumers also miss some reasons.
     ///
-    /// Publish the plain fact, and let consumers see what changed by comparing states. Where every reason counts, write a delta.
+    /// Publish the plain fact, and let consumers see what changed by comparing states. If consumers need every reason,
+    /// publish a delta.
     "composite-reason", Design, Judge::Design(judge)
 }
 

@@ -4,9 +4,9 @@ use crate::diff::{Difference, What};
 rule! {
     /// A writer allows values that the reader's constraints exclude.
     ///
-    /// Readers do not check constraints, so their code gets a value that it was promised never to see. Tightening a
-    /// constraint does this to new readers of old events, and loosening one to old readers of new events. Patterns
-    /// are compared by the texts that they match, not by their spelling.
+    /// Readers do not check constraints, so their code gets a value that its contract rules out. If you tighten a
+    /// constraint, new readers can meet such values in old events. If you loosen one, old readers can meet them in new
+    /// events. Patterns are compared by the strings that they match, not by how they are written.
     ///
     /// Keep the constraint. If no such value was ever written, or no reader relies on the limit, waive the finding.
     "constraint-changed", Misread, Judge::Difference(judge)

@@ -1,12 +1,12 @@
 use super::Judge;
 
 rule! {
-    /// A released contract has no file any more.
+    /// The file of a released contract was deleted.
     ///
     /// Its consumers would silently get no more events. Renaming a contract, or raising the `version` in its file,
-    /// deletes the old one.
+    /// counts as deleting the old contract.
     ///
     /// Put a new version in a file of its own. To end the old one, set `status: deprecated` with a `sunset`, and
-    /// `status: retired` from that day on. A retired contract's file may be deleted; its lock stays.
+    /// `status: retired` from that day on. You may then delete its file, but keep its lock.
     "contract-deleted", Lifecycle, Judge::Elsewhere
 }

@@ -7,7 +7,7 @@ rule! {
     /// An event that leaves the field out then means one thing to old programs and another to new ones. Adding or
     /// dropping a default passes.
     ///
-    /// Keep the default, and have writers give the new value.
+    /// Keep the default, and have writers set the new value explicitly.
     "default-changed", Misread, Judge::Difference(judge)
 }
 

@@ -4,7 +4,8 @@ use eventpact_model::schema::Status;
 rule! {
     /// A released contract went back to `draft`.
     ///
-    /// A draft promises nothing and is never published, so its consumers would lose both the events and the gate.
+    /// A draft is never published and has no compatibility guarantee. Its consumers would get no more events, and the
+    /// gate would stop protecting them.
     ///
     /// Keep its status. To experiment, add the next version as a draft.
     "draft-again", Lifecycle, Judge::Change(judge)

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 rule! {
     /// An enum has no `default`.
     ///
-    /// A reader fails on a symbol that it does not know, so the enum cannot gain one while any old reader is left. The default
-    /// only helps if readers had it before.
+    /// A reader fails on a symbol that it does not know, so you cannot add a symbol while any old reader is running. A
+    /// default helps only the readers that were built with it.
     ///
     /// Add a symbol such as `UNKNOWN` now, and make it the `default`.
     "enum-without-default", Design, Judge::Design(judge)

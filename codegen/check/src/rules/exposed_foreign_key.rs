@@ -3,11 +3,11 @@ use crate::design::profile::Lineage;
 use eventpact_model::schema::{Scope, Type};
 
 rule! {
-    /// An external contract has a foreign key, and nothing of the row that it points to.
+    /// An external contract publishes a foreign key, but no column of the row that it refers to.
     ///
-    /// The number means nothing outside the database. Every consumer must find another stream and repeat the same join.
+    /// The key means nothing outside the database. Every consumer must find another stream and repeat the same join.
     ///
-    /// Join the table and publish what consumers want from it. The key may stay beside that.
+    /// Join the table and publish what consumers want from it. You can keep the foreign key as well.
     "exposed-foreign-key", Design, Judge::Design(judge)
 }
 
@@ -25,7 +25,7 @@ fn judge(Design { contract, profile, .. }: &Design) -> Vec<Verdict> {
             path,
             field,
             message,
-            format!("join `{table}`, and publish its name or the like"),
+            format!("join `{table}`, and publish what consumers need from it, such as a name"),
         ))
     };
     profile

@@ -4,8 +4,8 @@ use eventpact_model::schema::{Kind, Scope};
 rule! {
     /// Other teams may consume a delta.
     ///
-    /// To know the state, each of them must read every delta from the first and apply it as the owner does. That logic is then
-    /// in every consumer, and a new kind of delta leaves them all wrong.
+    /// To know the state, each consumer must read every delta from the beginning and apply it as the owner does. Every
+    /// consumer then has a copy of that logic, and a new kind of delta makes all the copies wrong.
     ///
     /// Keep deltas `scope: internal`, and publish a fact with the resulting state.
     "external-delta", Design, Judge::Design(judge)

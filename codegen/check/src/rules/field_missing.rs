@@ -2,14 +2,14 @@ use super::{Judge, Verdict};
 use crate::diff::{Absence, Difference, Direction, What};
 
 rule! {
-    /// A reader needs a field that the writer does not give it.
+    /// A reader needs a field that the writer does not write.
     ///
-    /// Adding a required field with no default leaves new readers unable to read old events. Removing one does the
-    /// same to old readers. A rename is both. In Protobuf this applies only to types with no zero value, such as
-    /// `uuid`, `decimal`, times and records.
+    /// Adding a required field with no default leaves new readers unable to read old events. Removing one leaves old
+    /// readers unable to read new events. A rename does both. In Protobuf this applies only to types with no zero
+    /// value, such as `uuid`, `decimal`, times and records.
     ///
     /// Add fields as optional, or with a default. To remove a required field, first give it a default and let its
-    /// readers upgrade; under a transitive mode the oldest revision still needs it, so keep it and mark it
+    /// readers upgrade. Under a transitive mode the oldest revision still needs the field, so keep it and mark it
     /// `deprecated`.
     ///
     /// ```yaml
@@ -33,7 +33,7 @@ fn judge(found: &Difference) -> Option<Verdict> {
             "keep it, and mark it `deprecated`".into(),
         ),
         (Absence::Renumbered, _) => (
-            format!("{name} has another Protobuf number"),
+            format!("{name} has a different Protobuf number"),
             "remove its `number`, so that it keeps the one in the lock".into(),
         ),
         (Absence::Renamed { old, new, has_alias }, _) => (

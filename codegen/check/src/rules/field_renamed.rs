@@ -2,7 +2,7 @@ use super::{Judge, Verdict};
 use crate::diff::{Difference, What};
 
 rule! {
-    /// A field was renamed, and a reader takes its default in place of the value.
+    /// A field was renamed, so a reader gets the field's default instead of its value.
     ///
     /// Removing a field and adding one of the same type to that record counts as a rename. If the two are unrelated,
     /// make the changes in separate merges, or waive the finding.

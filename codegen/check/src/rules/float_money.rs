@@ -3,12 +3,13 @@ use eventpact_model::schema::{Field, Type};
 use heck::ToSnakeCase;
 
 rule! {
-    /// A float holds money.
+    /// A money field has a floating-point type.
     ///
-    /// A binary float cannot hold 0.10, so sums drift by cents and consumers disagree. It is found by the last words of a
-    /// field's name, such as `price` or `total_amount`, and by a column of the type `money`.
+    /// A binary float cannot hold 0.10, so sums drift by cents and consumers disagree. The rule treats a field as money
+    /// if its name ends in a word such as `price` or `amount` (`total_amount`), or if it is mapped from a column of
+    /// type `money`.
     ///
-    /// Use `decimal(p, s)`, or an integer of the smallest unit.
+    /// Use `decimal(p, s)`, or an integer that counts the smallest unit, such as cents.
     "float-money", Design, Judge::Design(judge)
 }
 

@@ -1,9 +1,9 @@
 use super::{Change, Judge, Verdict};
 
 rule! {
-    /// The topic's encoding changed.
+    /// The contract's `format` changed.
     ///
-    /// One topic would hold two formats, and no reader takes both.
+    /// One topic would hold two formats, and no reader can decode both.
     ///
     /// Start the next version, on its own topic, and let consumers move to it.
     "format-changed", Encoding, Judge::Change(judge)

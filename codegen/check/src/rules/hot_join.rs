@@ -2,12 +2,14 @@ use super::{Design, Judge, Verdict};
 use crate::design::profile::{Estimate, Relation, rounded};
 
 rule! {
-    /// A table that is joined in causes far more events than the root does.
+    /// A joined table causes far more events than the source's root table.
     ///
-    /// Each write to it sends the whole event again. Stock levels in an item turn a slow stream of items into a fast stream of
-    /// stock levels, and every consumer pays for that. It is found from 10,000 events a day, and ten times the root's.
+    /// Each write to it sends the whole event again. For example, if an item event includes stock levels, every stock
+    /// change resends the item, and every consumer has to process it. The rule applies when the table causes at least
+    /// 10,000 events a day, and at least ten times as many as the root table.
     ///
-    /// Leave the table out, and give it a contract of its own with the same key. Those who need both can join them.
+    /// Leave the table out, and give it a contract of its own with the same key. Consumers that need both can join the
+    /// two streams.
     "hot-join", Design, Judge::Design(judge)
 }
 

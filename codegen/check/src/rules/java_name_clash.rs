@@ -6,11 +6,11 @@ use std::collections::HashSet;
 rule! {
     /// The Java that is generated from a schema does not compile.
     ///
-    /// Avro's compiler gives `user_id` and `userId` one getter, and `protoc` gives every message a class `Builder`. A
-    /// consumer in Java cannot rename either. `generate` writes both schemas whatever the contract's format, so both are
-    /// judged.
+    /// For example, Avro's compiler gives `user_id` and `userId` the same getter, and `protoc` gives every message a
+    /// nested class named `Builder`. A Java consumer cannot rename these. `generate` writes an Avro and a Protobuf
+    /// schema whatever the contract's format, so the rule checks both.
     ///
-    /// Rename it before the contract is published. Set the rule to `allow` if nobody generates Java.
+    /// Change the clashing name before the contract is published. Set the rule to `allow` if nobody generates Java.
     "java-name-clash", Design, Judge::Design(judge)
 }
 

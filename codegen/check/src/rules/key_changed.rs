@@ -4,10 +4,10 @@ use eventpact_model::format::{Wire, avro};
 use eventpact_model::schema::{Field, Type};
 
 rule! {
-    /// The key has other fields, another order, or other bytes.
+    /// The key's fields, their order or their encoding changed.
     ///
-    /// The same entity then goes to another partition, so its events lose their order. Compaction keeps both keys,
-    /// and every consumer's table has it twice.
+    /// The same entity then goes to another partition, so its events lose their order. Compaction keeps both keys, and
+    /// every consumer's table has the entity twice.
     ///
     /// Start the next version, on its own topic.
     "key-changed", Stream, Judge::Change(judge)

@@ -1,7 +1,7 @@
 use super::{Change, Judge, Verdict};
 
 rule! {
-    /// The key is written in another way.
+    /// The contract's `key_format` changed.
     ///
     /// Consumers cannot read the new keys, and every entity moves to another partition.
     ///

@@ -1,10 +1,10 @@
 use super::{Change, Judge, Verdict};
 
 rule! {
-    /// A fact, a delta or a composite became one of the others.
+    /// The contract's `kind` (fact, delta or composite) changed.
     ///
     /// A consumer that stores facts would store a delta as the whole state, and one that applies deltas would apply a
-    /// state.
+    /// whole state as if it were a delta.
     ///
     /// Start the next version, on its own topic, and let consumers move to it.
     "kind-changed", Stream, Judge::Change(judge)

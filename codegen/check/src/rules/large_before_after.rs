@@ -5,10 +5,10 @@ use eventpact_model::schema::Envelope;
 rule! {
     /// A large event has `envelope: before_after`, which doubles it.
     ///
-    /// Every update carries two whole states through the outbox, the broker and each consumer. It is found from 16 kB, with
-    /// every `max_length` and `max_items` reached.
+    /// Every update carries two whole states through the outbox, the broker and each consumer. The rule applies when
+    /// the event can reach 16 kB, with every field at its `max_length` or `max_items`.
     ///
-    /// Use `envelope: changelog` or `none`. A consumer's `Table` gives the state before.
+    /// Use `envelope: changelog` or `none`. A consumer can get the previous state from a `Table`.
     "large-before-after", Design, Judge::Design(judge)
 }
 

@@ -2,12 +2,14 @@ use super::{Design, Judge, Verdict};
 use crate::design::profile::{Cardinality, Relation, Role, rounded};
 
 rule! {
-    /// An event embeds a list that is large, or that nothing bounds.
+    /// An event embeds a list that is large, or has no size limit.
     ///
-    /// Every change sends the whole list again, to consumers that may not want it, and the longest list will one day pass the
-    /// size limit. It is found for more than 1,000 rows, for 16 kB, and for rows of free text unless they are known to be few.
+    /// Every change sends the whole list again, to consumers that may not want it, and the longest list will eventually
+    /// exceed the event size limit. The rule applies to a list of more than 1,000 rows, to one that reaches 16 kB, and
+    /// to a list of rows with free text unless it is known to be short.
     ///
-    /// Make the field a `claim_check`, or publish the rows as their own contract. If the list is short, say so by `max_items`.
+    /// Make the field a `claim_check`, or publish the rows as their own contract. If the list is short, declare that
+    /// with `max_items`.
     "large-embedding", Design, Judge::Design(judge)
 }
 

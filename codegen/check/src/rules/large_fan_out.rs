@@ -5,11 +5,12 @@ use eventpact_model::syntax::Capture;
 rule! {
     /// Under `capture: commit`, one change to a joined row re-emits very many keys.
     ///
-    /// Renaming one brand sends an event for each of its items. Above `database.outbox.max_fan_out` rows, those events are
-    /// not written by the commit: they follow from a drain, and `reject` cannot refuse the change. It is found from 10,000
-    /// keys for an average row.
+    /// Renaming one brand sends an event for each of its items. Above `database.outbox.max_fan_out` rows, the
+    /// committing transaction does not write those events. A drain writes them later, so `reject` cannot refuse the
+    /// change. The rule applies when an average row affects 10,000 keys or more.
     ///
-    /// Write `capture: queue`, which says so and makes every write cheaper, or publish the joined table as its own contract.
+    /// Write `capture: queue`, which makes the delay explicit and every write cheaper, or publish the joined table as
+    /// its own contract.
     "large-fan-out", Design, Judge::Design(judge)
 }
 

@@ -6,6 +6,6 @@ rule! {
     /// Two branches that change one contract always conflict in its lock, since both claim the next revision and the
     /// next Protobuf numbers.
     ///
-    /// Settle the conflict in the contract, then run `eventpact lock --against BASE`.
+    /// Resolve the conflict in the contract, then run `eventpact lock --against BASE`.
     "lock-invalid", Lock, Judge::Elsewhere
 }

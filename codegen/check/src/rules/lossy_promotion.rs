@@ -2,10 +2,10 @@ use super::{Judge, Verdict};
 use crate::diff::{Difference, What};
 
 rule! {
-    /// The reader's type holds only an approximation of some of the writer's values.
+    /// The reader's type cannot hold all of the writer's values exactly.
     ///
-    /// An `int64` read as `float64` loses digits above 2^53, and Protobuf cuts an `int64` that is read as `int32`.
-    /// Avro's readers replace what is not UTF-8 when they read `bytes` as `string`, or fail on it.
+    /// An `int64` read as `float64` loses digits above 2^53, and Protobuf truncates an `int64` that is read as `int32`.
+    /// An Avro reader that reads `bytes` as `string` either replaces invalid UTF-8 or fails on it.
     ///
     /// Keep the type, or bound the writer's values with `min` and `max` so that all of them fit.
     "lossy-promotion", Misread, Judge::Difference(judge)

@@ -4,9 +4,9 @@ use crate::diff::{Difference, What};
 rule! {
     /// The same bytes mean something else to the reader.
     ///
-    /// Nothing fails, and registries accept it. In Avro a decimal's scale from 2 to 4 turns 123.45 into 1.2345, and
-    /// milliseconds to microseconds turns 2024 into 1970. In Protobuf an integer read as `bool` turns 42 into true. A
-    /// value can also arrive in another branch of a union.
+    /// Nothing fails, and registries accept the change. In Avro, changing a decimal's scale from 2 to 4 turns 123.45
+    /// into 1.2345, and changing a timestamp from milliseconds to microseconds turns 2024 into 1970. In Protobuf, an
+    /// integer read as `bool` turns 42 into true. A value can also end up in the wrong branch of a union.
     ///
     /// Keep the field, and add another of the new type beside it.
     "meaning-changed", Misread, Judge::Difference(judge)

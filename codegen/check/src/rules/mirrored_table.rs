@@ -4,10 +4,10 @@ use eventpact_model::schema::Scope;
 rule! {
     /// An external contract is a copy of one table: every column, under its own name.
     ///
-    /// Other teams then depend on the table's layout, and each new column looks as if it belonged in the event. What is
-    /// published cannot be taken back.
+    /// Other teams then depend on the table's layout, and each new column looks as if it belonged in the event. Once a
+    /// field is published, you cannot take it back.
     ///
-    /// Publish what consumers need, in their words, and leave the rest private.
+    /// Publish what consumers need, under the names that they use, and leave the rest private.
     "mirrored-table", Design, Judge::Design(judge)
 }
 

@@ -2,10 +2,10 @@ use super::{Judge, Verdict};
 use crate::diff::{Difference, Direction, What};
 
 rule! {
-    /// A writer may give null where the reader needs a value.
+    /// A writer may write null where the reader requires a value.
     ///
     /// Making an optional value required breaks new readers on old events. Making a required one optional breaks old
-    /// readers on new events. A default does not help: it stands for a missing field, not for null.
+    /// readers on new events. A default does not help: it applies to a missing field, not to null.
     ///
     /// Keep the field as it is. If its column became nullable, give the mapping a `coalesce`.
     "null-refused", Unreadable, Judge::Difference(judge)

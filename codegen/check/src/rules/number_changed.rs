@@ -2,12 +2,12 @@ use super::{Judge, Verdict};
 use crate::diff::{Difference, What};
 
 rule! {
-    /// A field or symbol has another Protobuf number.
+    /// The Protobuf number of a field or symbol changed.
     ///
-    /// Protobuf knows members by number alone, so the reader skips the value and takes zero.
+    /// Protobuf identifies fields and symbols only by number, so the reader skips the value and gets zero.
     ///
-    /// Remove `number` and let the lock keep it. A field that comes back with another type takes a new number; give
-    /// it a new name too.
+    /// Remove `number` from the contract, so that the number in the lock applies. If you add a removed field again with
+    /// a different type, it gets a new number, so give it a new name too.
     "number-changed", Misread, Judge::Difference(judge)
 }
 

@@ -2,10 +2,11 @@ use super::{Design, Judge, Verdict};
 use crate::design::profile::rounded;
 
 rule! {
-    /// An event may be larger than `max_event_bytes`, or than a broker takes by default.
+    /// An event may be larger than `max_event_bytes`, or than a Kafka broker accepts by default.
     ///
-    /// A writer refuses such an event: a transaction fails, or a key is quarantined. The size is that with every `max_length`
-    /// and `max_items` reached. Above 1 MB, producers, mirrors and managed brokers each need a setting of their own.
+    /// A writer refuses such an event: a transaction fails, or a key is quarantined. The rule computes the size with
+    /// every field at its `max_length` or `max_items`. Above 1 MB, producers, mirrors and managed brokers each need
+    /// their own limit raised.
     ///
     /// Move the large field into a `claim_check`, or lower its bounds.
     "oversized-event", Design, Judge::Design(judge)
@@ -24,7 +25,7 @@ fn judge(Design { contract, profile, .. }: &Design) -> Vec<Verdict> {
     } else if limit > BROKER_LIMIT {
         (
             "max_event_bytes",
-            format!("`max_event_bytes` is above the {BROKER_LIMIT} that Kafka takes by default"),
+            format!("`max_event_bytes` is above the {BROKER_LIMIT} that Kafka accepts by default"),
         )
     } else {
         return Vec::new();

@@ -1,7 +1,7 @@
 use super::{Change, Judge, Verdict};
 
 rule! {
-    /// Another team owns the contract.
+    /// The contract's `owner` changed.
     ///
     /// Reviews and questions go to the new owner from now on. This never fails the gate.
     "owner-changed", Notice, Judge::Change(judge)

@@ -3,8 +3,9 @@ use super::{Change, Judge, Verdict};
 rule! {
     /// The partition count changed.
     ///
-    /// A key's partition comes from the count. Its new events would go elsewhere than its old ones, so they lose
-    /// their order and are never compacted together. Stating a count where none was given passes.
+    /// Kafka computes a key's partition from the partition count. The key's new events would go to a different
+    /// partition than its old ones, so they lose their order and are never compacted together. Adding `partitions` to a
+    /// contract that had none passes.
     ///
     /// Start the next version. If no consumer relies on order, waive the finding.
     "partitions-changed", Stream, Judge::Change(judge)

@@ -4,9 +4,9 @@ use eventpact_model::schema::{Access, Audience, Classification, Field};
 rule! {
     /// Personal data is in a contract that is classified `public`, or that every team may read.
     ///
-    /// It is then copied to stores whose owners do not know that they must guard or erase it.
+    /// Consumers then copy the data to stores whose owners do not know that they must protect or erase it.
     ///
-    /// List the teams that need it in `access.readers`, or move it to a contract of its own.
+    /// List the teams that need it in `access.readers`, or move the data to a contract of its own.
     "pii-in-public", Design, Judge::Design(judge)
 }
 

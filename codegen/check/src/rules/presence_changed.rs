@@ -4,8 +4,8 @@ use crate::diff::{Difference, What};
 rule! {
     /// A Protobuf field became optional or required, so null and zero are confused.
     ///
-    /// Protobuf writes neither null nor a required field's zero. A reader with an optional field takes such a zero
-    /// for null, and one with a required field takes null for zero or for its default.
+    /// Protobuf leaves out both a null and a required field's zero. A reader whose field is optional reads such a zero
+    /// as null. A reader whose field is required reads null as zero, or as the field's default.
     ///
     /// Keep the field as it is, and add another beside it.
     "presence-changed", Misread, Judge::Difference(judge)
@@ -15,7 +15,7 @@ fn judge(found: &Difference) -> Option<Verdict> {
     let (name, readers, events) =
         (found.name(), found.direction.readers(), found.direction.events());
     let loss = match found.what {
-        What::NullLost => "take its null for a value",
+        What::NullLost => "read its null as a value",
         What::ZeroLost => "lose its zero",
         _ => return None,
     };

@@ -4,8 +4,8 @@ use eventpact_model::diagnostic::quoted;
 rule! {
     /// A team lost its access while it still has a declared consumer.
     ///
-    /// The topic's ACLs would lock that consumer out. Consumers are taken from the base, so removing one in the same
-    /// change does not help.
+    /// The topic's ACLs would lock that consumer out. The rule uses the consumers that the base declares, so removing
+    /// one in the same change does not help.
     ///
     /// Remove the consumer in one merge, and the team from `access.readers` in a later one.
     "reader-removed", Policy, Judge::Change(judge)

@@ -1,12 +1,14 @@
 use super::Judge;
 
 rule! {
-    /// A schema registry does not hold what the contract says. Only `check --registry` and `publish` look.
+    /// A schema registry differs from the contract. Only `check --registry` and `publish` run this rule.
     ///
-    /// A version that came after the contract's own and is none of its revisions is an error: the gate has never judged
-    /// it, and a producer may be writing it. Update your checkout; or adopt that change, or delete that version.
+    /// It is an error if the subject has a version that is newer than the contract's own and matches none of its
+    /// revisions. The gate has never checked that schema, and a producer may be writing it. Update your checkout, make
+    /// the same change in the contract, or delete that version from the registry.
     ///
-    /// These only warn: a schema that is not published yet, a subject with another level, and a change from an adopted
-    /// subject's older version that readers would misread. `eventpact publish` settles the first two.
+    /// Three cases are only warnings: the schema is not published yet; the subject has a different compatibility level;
+    /// or readers would misread a change from an older version of a subject that you adopted. `eventpact publish` fixes
+    /// the first two.
     "registry-drift", Registry, Judge::Elsewhere
 }

@@ -6,14 +6,14 @@ use eventpact_model::schema::Format;
 use std::sync::Arc;
 
 rule! {
-    /// A schema registry would refuse the change at the level that `publish` sets.
+    /// A schema registry would refuse the change at the compatibility level that `publish` sets.
     ///
-    /// Registries judge schemas by their shape, and refuse some changes that every reader survives: removing a
-    /// Protobuf message, removing a property of a closed JSON object, any edit of a pattern. This is found before the
-    /// merge, not at the release.
+    /// Registries compare the structure of schemas, and refuse some changes that break no reader: removing a Protobuf
+    /// message, removing a property of a closed JSON object, or editing a pattern. The gate reports this before the
+    /// merge, so that `publish` does not fail at release time.
     ///
-    /// Keep what the registry objects to, or lower the level for this subject. The gate still enforces the contract's
-    /// own `compatibility`.
+    /// Undo the change that the registry refuses, or lower the level for this subject. The gate still enforces the
+    /// contract's own `compatibility`.
     ///
     /// ```yaml
     /// registry:

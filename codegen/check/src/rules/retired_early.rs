@@ -3,11 +3,11 @@ use eventpact_model::diagnostic::quoted;
 use eventpact_model::schema::Status;
 
 rule! {
-    /// A contract was retired before its sunset or before its consumers left, or its sunset gives them too little time.
+    /// A contract was retired before its sunset or while it has consumers, or its sunset is too early.
     ///
-    /// The sunset is the day that consumers plan their move by, so it cannot be brought forward. Where a consumer is
-    /// declared, a new sunset must be after today, and retiring fails on any day, since that consumer would get no more
-    /// events. The base's sunset and consumers count, and the date is today's in UTC.
+    /// Consumers plan their move around the sunset date, so you cannot make it earlier. If the contract has a declared
+    /// consumer, a new sunset must be after today. Retiring such a contract fails on any date, since the consumer would
+    /// get no more events. The rule uses the base's sunset and consumers, and today's date in UTC.
     ///
     /// Merge `status: deprecated` with a `sunset` first, and remove each consumer once it has moved. Retire the contract
     /// in a later merge, from that day on. To end it sooner, agree on that with the consumers and waive the finding.
@@ -41,7 +41,7 @@ fn judge(change: &Change) -> Option<Verdict> {
         (None, Status::Deprecated, Some(sunset)) if in_use && has_come(sunset) == Some(true) => (
             "sunset",
             format!("the sunset on {sunset} is not in the future, so {users} cannot move in time"),
-            "give a day by which the consumers can have moved",
+            "choose a date that gives the consumers time to move",
         ),
         _ => return None,
     };

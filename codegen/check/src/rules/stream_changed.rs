@@ -13,6 +13,6 @@ fn judge(change: &Change) -> Option<Verdict> {
     change.setting(
         "stream",
         |contract| contract.stream,
-        "the topic would keep other events than consumers rely on",
+        "the topic would no longer keep the events that consumers rely on",
     )
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 rule! {
     /// Several consumers all read the same two streams.
     ///
-    /// They probably each join the two, and each keeps the state for it. A consumer is the same where its name and team are.
+    /// They probably each join the two, and each keeps the state for it. Two contracts have the same consumer if its
+    /// name and team match.
     ///
     /// Publish the joined event once, from tables or with `source.contract`.
     "streams-read-together", Design, Judge::Design(judge)

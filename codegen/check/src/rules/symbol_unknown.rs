@@ -5,8 +5,8 @@ use eventpact_model::diagnostic::quoted;
 rule! {
     /// A writer has a symbol that the reader's enum lacks, and that enum has no default.
     ///
-    /// Adding a symbol then breaks old readers, and removing one breaks new readers. Only the `default` of the
-    /// reader's enum rescues it; a field's default does not.
+    /// Adding a symbol then breaks old readers, and removing one breaks new readers. Only the `default` of the reader's
+    /// enum prevents the failure; a field's default does not.
     ///
     /// Give every enum a default from its first revision on, and keep symbols that are no longer written.
     ///

@@ -1,9 +1,9 @@
 use super::{Change, Judge, Verdict};
 
 rule! {
-    /// The contract has another topic.
+    /// The contract's `topic` changed.
     ///
-    /// Consumers stay on the old one. They get no error, and no more events.
+    /// Consumers stay subscribed to the old topic. They get no error, and no more events.
     ///
     /// Start the next version, on its own topic, and let consumers move to it.
     "topic-changed", Stream, Judge::Change(judge)

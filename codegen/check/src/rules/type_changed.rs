@@ -2,7 +2,7 @@ use super::{Judge, Verdict};
 use crate::diff::{Difference, What};
 
 rule! {
-    /// A field has a type that the format cannot read its other type as.
+    /// A field's type changed, and the format cannot convert between the old type and the new one.
     ///
     /// The reader fails on the event. Where Protobuf writes both types in the same way, it may instead get unrelated
     /// data.

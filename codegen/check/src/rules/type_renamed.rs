@@ -2,12 +2,12 @@ use super::{Judge, Verdict};
 use crate::diff::{Difference, What};
 
 rule! {
-    /// An Avro record, enum or `fixed` has another name.
+    /// An Avro record, enum or `fixed` was renamed.
     ///
     /// Avro matches types by name, without the namespace. Most readers refuse a name that differs, and inside a union
     /// all do.
     ///
-    /// Rename the type in the contract as you like, and keep what travels with `wire_name`.
+    /// You can rename the type in the contract if you keep its Avro name with `wire_name`.
     ///
     /// ```yaml
     /// types:

@@ -6,7 +6,7 @@ rule! {
     /// The schema of an Avro contract with `framing: none` changed.
     ///
     /// Avro's bytes have no names or tags, so a reader must know the exact schema that wrote them. Without framing it
-    /// can only assume its own. Even a new optional field or another order then breaks it.
+    /// can only assume its own. Even a new optional field or a change in field order then breaks the reader.
     ///
     /// Start the next version with `framing: single_object`, which needs no registry, or `confluent`.
     "unframed-avro-changed", Encoding, Judge::Change(judge)

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 rule! {
     /// The DDL has no index on the columns of a join.
     ///
-    /// An event is built by following each join, and a change is traced by following it back. Without an index each of those
-    /// reads a whole table, under `capture: commit` in the writer's transaction. A partial index counts if it leaves out only
-    /// the rows in which a searched column is null.
+    /// eventpact follows each join to build an event, and follows it backwards to find the keys that a changed row
+    /// affects. Without an index, each of those lookups scans a whole table. Under `capture: commit`, the scan runs
+    /// inside the writer's transaction. A partial index counts if it leaves out only the rows in which a searched
+    /// column is null.
     ///
-    /// Create the index in a migration. `db status` asks the live database the same question.
+    /// Create the index in a migration. `db status` runs the same check on the live database.
     "unindexed-join", Design, Judge::Design(judge)
 }
 

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 rule! {
     /// No declared consumer uses a field.
     ///
-    /// It is still a promise, and each change to it still causes an event. It is found where the contract has consumers and
-    /// all of them list their `uses`. `eventpact explain CONTRACT` lists these fields on one line.
+    /// You still have to keep the field compatible, and each change to its value still causes an event. The rule
+    /// applies if the contract has consumers and all of them list their `uses`. `eventpact explain CONTRACT` lists
+    /// these fields on one line.
     ///
     /// Mark it `deprecated` and remove it, or add it to the `uses` of the consumer that reads it.
     "unused-field", Design, Judge::Design(judge)

@@ -4,14 +4,14 @@ use crate::diff::{Difference, What};
 use eventpact_model::diagnostic::quoted;
 
 rule! {
-    /// A field or branch was removed that a declared consumer uses.
+    /// A field or branch that a declared consumer uses was removed.
     ///
-    /// The wire may allow it, but the consumer then gets the default in every event. Consumers are taken from the
-    /// base, so removing one from `consumers`, or syncing its repository, in the same change does not help. A consumer
-    /// with no `uses` uses every field.
+    /// The wire format may allow this, but the consumer then gets the default in every event. The rule uses the
+    /// consumers that the base declares, so removing one from `consumers`, or syncing its repository, in the same
+    /// change does not help. A consumer with no `uses` counts as using every field.
     ///
-    /// Mark the field `deprecated`, let the consumer stop reading it and drop it from its `uses` or `consumes`, and
-    /// remove it in a later merge.
+    /// Mark the field `deprecated`. Let the consumer stop reading it and drop it from its `uses` or `consumes`. Then
+    /// remove the field in a later merge.
     "used-field-removed", Consumers, Judge::Parts(judge)
 }
 

@@ -2,10 +2,10 @@ use super::{Judge, Verdict};
 use crate::diff::{Difference, What};
 
 rule! {
-    /// A reader's type does not hold every value of the writer's.
+    /// The writer can write values that the reader's type rejects.
     ///
     /// The reader fails on such an event: a `string` read as `uuid`, or a decimal with more digits than the reader's
-    /// precision. Widening a decimal does this to old readers.
+    /// precision. So widening a decimal breaks old readers.
     ///
     /// Keep the type, or bound the wider side with `min` and `max` so that its values fit the narrower one.
     "value-refused", Unreadable, Judge::Difference(judge)

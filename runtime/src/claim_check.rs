@@ -1,4 +1,5 @@
-//! A value that travels outside its event. The event carries its hash and size, and no other bytes are decoded for it.
+//! Claim checks: values that are stored outside their event. The event carries the body's hash and size, and bytes that
+//! do not match them are never decoded.
 
 use crate::revisions::Revisions;
 use crate::{Error, event};
@@ -9,15 +10,15 @@ use sha2::{Digest, Sha256};
 use std::marker::PhantomData;
 use std::{cmp, fmt, hash};
 
-/// The record that a `claim_check` field stands for. Its one field, `value`, has the declared type.
+/// The stored body of a `claim_check` field. Its one field, `value`, has the declared type.
 ///
 /// Only generated code implements this trait, so it may gain items.
 pub trait ClaimBody: Codec {
-    /// `eventpact://<namespace>.<contract>.v<N>/`, which the hash follows.
+    /// The part of a body's URI before its hash: `eventpact://<namespace>.<contract>.v<N>/`.
     const URI_PREFIX: &'static str;
 }
 
-/// Stands in an event for a body of type `B` that is stored elsewhere.
+/// A reference, inside an event, to a body of type `B` that is stored elsewhere.
 pub struct ClaimCheck<B> {
     uri: String,
     sha256: String,
@@ -26,17 +27,17 @@ pub struct ClaimCheck<B> {
 }
 
 impl<B> ClaimCheck<B> {
-    /// The check of a body that is already stored.
+    /// Creates the claim check for a body that is already stored, from its URI, hash and size in bytes.
     pub fn from_parts(uri: impl Into<String>, sha256: impl Into<String>, size: i64) -> Self {
         Self { uri: uri.into(), sha256: sha256.into(), size, body: PhantomData }
     }
 
-    /// Names the contract and the body, not a location.
+    /// The body's URI. It identifies the contract and the body, and does not say where the body is stored.
     pub fn uri(&self) -> &str {
         &self.uri
     }
 
-    /// The hash of the body, in lower-case hexadecimal.
+    /// The SHA-256 hash of the body, in lower-case hexadecimal.
     pub fn sha256(&self) -> &str {
         &self.sha256
     }
@@ -52,15 +53,16 @@ impl<B> ClaimCheck<B> {
 }
 
 impl<B: ClaimBody> ClaimCheck<B> {
-    /// Validates `body`, replaces the content of `out` with its bytes, and returns their check.
-    /// Store the bytes before you send the event.
+    /// Validates `body`, replaces the content of `out` with its bytes, and returns the claim check for them. Store the
+    /// bytes before you send the event.
     pub fn encode_body(body: &B, out: &mut Vec<u8>) -> Result<Self> {
         event::replace(out, |out| body.write_framed(None, out))?;
         let sha256 = hexadecimal_sha256(out);
         Ok(Self::from_parts(format!("{}{sha256}", B::URI_PREFIX), sha256, out.len() as i64))
     }
 
-    /// Decodes the stored bytes, if their size and hash are this check's. They may be of any locked revision.
+    /// Decodes a stored body, which any locked revision may have written. Fails if its size or hash differs from this
+    /// claim check's.
     pub fn decode_body(&self, bytes: &[u8]) -> Result<B> {
         self.decode_with(bytes, &Revisions::default())
     }

@@ -10,7 +10,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-/// What the value of a message holds.
+/// A message's decoded value: an event or a tombstone.
 // A value is null or it is not, so this enum is closed: a wildcard arm is where deletes would get lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Decoded<E> {
@@ -21,7 +21,7 @@ pub enum Decoded<E> {
 }
 
 impl<E> Decoded<E> {
-    /// The event, unless this is a tombstone.
+    /// Returns the event, or `None` for a tombstone.
     pub fn event(self) -> Option<E> {
         match self {
             Self::Event(event) => Some(event),
@@ -30,10 +30,11 @@ impl<E> Decoded<E> {
     }
 }
 
-/// Decodes the messages of one contract, from any of its revisions. Clones share what they have learnt.
+/// Decodes the messages of one contract, from any of its revisions. Clones share one cache of writer schemas.
 ///
-/// Protobuf and JSON name their fields, so they need nothing more. An Avro body does not, and is read only once its
-/// writer's schema is known: from the lock that was compiled in, [`Self::schema_ids`], [`Self::learn`] or a registry.
+/// Protobuf and JSON messages identify their fields, so decoding them needs no other schema. To decode Avro, the
+/// decoder needs the writer's schema. It gets that from the lock that was compiled in, from [`Self::schema_ids`], from
+/// [`Self::learn`] or from a registry.
 pub struct Decoder<E> {
     ids: Ids,
     revisions: Arc<Revisions>,
@@ -50,7 +51,7 @@ enum Ids {
 }
 
 impl<E: Event> Decoder<E> {
-    /// A decoder that has been told of no registry id.
+    /// Creates a decoder with no registry and no known registry ids.
     pub fn new() -> Self {
         Self {
             ids: if E::FORMAT == Format::Avro { Ids::Only(Vec::new()) } else { Ids::Any },
@@ -61,7 +62,8 @@ impl<E: Event> Decoder<E> {
         }
     }
 
-    /// Adds registry ids that hold exactly [`Event::SCHEMA`]. For Protobuf and JSON, other ids are then errors.
+    /// Declares registry ids whose schema is exactly [`Event::SCHEMA`]. For Protobuf and JSON, the decoder then rejects
+    /// messages with any other id.
     #[must_use]
     pub fn schema_ids(mut self, ids: impl IntoIterator<Item = u32>) -> Self {
         match &mut self.ids {
@@ -71,34 +73,38 @@ impl<E: Event> Decoder<E> {
         self
     }
 
-    /// Takes every registry id to mean [`Event::SCHEMA`]. An Avro event of another revision may then be misread.
+    /// Assumes that every registry id refers to [`Event::SCHEMA`]. An Avro event of another revision may then be
+    /// misread.
     #[must_use]
     pub fn trust_any_schema_id(mut self) -> Self {
         self.ids = Ids::Any;
         self
     }
 
-    /// Asks this registry for each Avro schema that is not known yet, once.
+    /// Sets the registry from which the decoder fetches unknown Avro schemas. Each schema is fetched once, and cached.
     #[cfg(feature = "registry")]
     #[must_use]
     pub fn registry(self, registry: Registry) -> Self {
         Self { registry: Some(registry), ..self }
     }
 
-    /// Takes a writer's Avro schema from any source, such as after an error with a [`missing_schema`](Error::missing_schema).
+    /// Gives the decoder the writer's Avro schema for `id`. Use it to supply schemas yourself, for example after an
+    /// error that has a [`missing_schema`](Error::missing_schema).
     pub fn learn(&self, id: SchemaId, schema: &str) -> Result<(), Error> {
         self.revisions.learn::<E>(id, schema, RootName::Checked)
     }
 
-    /// Decodes a message's value, which is `None` where Kafka's is null. An empty value is never a tombstone.
+    /// Decodes a message's value. Pass `None` for a null value, which is a tombstone. An empty value is never a
+    /// tombstone.
     ///
-    /// With a registry, it blocks while a new schema is fetched.
+    /// If the decoder has a registry, this call blocks while it fetches an unknown schema.
     #[inline]
     pub fn decode(&self, value: Option<&[u8]>) -> Result<Decoded<E>, Error> {
         self.fetching(|| self.value(value, None))
     }
 
-    /// Like [`Self::decode`], and the event borrows its text and bytes. They lie in `scratch` if another revision wrote them.
+    /// Like [`Self::decode`], but the event borrows its strings and bytes from `value`. If another revision wrote the
+    /// message, it is converted into `scratch`, and the event borrows from there.
     #[inline]
     pub fn view<'a>(
         &self,
@@ -121,18 +127,18 @@ impl<E: Event> Decoder<E> {
         avro::decode(body).map(Decoded::Event)
     }
 
-    /// Like [`Self::decode`], for a whole message: its key and headers too.
+    /// Like [`Self::decode`], but decodes a whole message: its key, value and headers.
     pub fn read(&self, message: &Message) -> Result<Received<E>, Error> {
         self.fetching(|| self.message(message))
     }
 
-    /// Like [`Self::decode`], and never blocks. It runs on any executor.
+    /// Like [`Self::decode`], but never blocks. It runs on any executor.
     #[cfg(feature = "registry")]
     pub async fn decode_async(&self, value: Option<&[u8]>) -> Result<Decoded<E>, Error> {
         self.fetching_async(|| self.value(value, None)).await
     }
 
-    /// Like [`Self::read`], and never blocks. It runs on any executor.
+    /// Like [`Self::read`], but never blocks. It runs on any executor.
     #[cfg(feature = "registry")]
     pub async fn read_async(&self, message: &Message<'_>) -> Result<Received<E>, Error> {
         self.fetching_async(|| self.message(message)).await

@@ -17,7 +17,7 @@ pub enum Format {
     Json,
 }
 
-/// What stands before an event's body.
+/// The prefix that comes before an event's body, and identifies its schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Framing {
@@ -25,13 +25,14 @@ pub enum Framing {
     Confluent,
     /// Avro's marker and the schema's fingerprint.
     SingleObject,
-    /// Nothing.
+    /// No prefix: the message is only the body.
     None,
 }
 
-/// A generated record or union.
+/// Validation against the contract. Every generated record and union implements it.
 pub trait Validate: Check {
-    /// Checks the contract's constraints, and that its format can hold every value. Encoding does this itself.
+    /// Checks that the value meets the contract's constraints, and that the contract's format can represent it.
+    /// Encoding also runs this check.
     #[inline]
     fn validate(&self) -> Result<(), Error> {
         self.check(1)
@@ -40,13 +41,13 @@ pub trait Validate: Check {
 
 impl<T: Check> Validate for T {}
 
-/// The value of a contract's messages: its record, or its envelope where it has one.
+/// The value of a contract's messages: its record, or its envelope if it has one.
 ///
 /// Only generated code implements this trait, so it may gain items.
 pub trait Event: Validate + Codec {
     /// The key of the contract's messages.
     type Key: Key;
-    /// The contract's record: this type, or what its envelope holds.
+    /// The contract's record: the type inside the envelope, or `Self` if there is no envelope.
     type State: State;
 
     /// The contract's name.
@@ -63,7 +64,7 @@ pub trait Event: Validate + Codec {
     const SCHEMA: &'static str;
     /// The CRC-64-AVRO fingerprint of the schema, if the format is Avro.
     const FINGERPRINT: Option<u64>;
-    /// The most that an encoded event may take.
+    /// The maximum size of an encoded event in bytes: the contract's `max_event_bytes`.
     const MAX_EVENT_BYTES: usize;
     #[doc(hidden)]
     const ROUTE: Route;
@@ -106,8 +107,9 @@ pub trait Event: Validate + Codec {
         })
     }
 
-    /// Reads a body without framing. Nothing in an Avro body names its schema, so you vouch that it is
-    /// [`Self::SCHEMA`]. Messages from a topic go through a [`Decoder`](crate::Decoder), which checks.
+    /// Decodes a body that has no framing. An Avro body does not identify its schema, so you must be sure that it was
+    /// written with [`Self::SCHEMA`]. For messages from a topic, use a [`Decoder`](crate::Decoder), which checks the
+    /// schema.
     #[inline]
     fn decode_raw(body: &[u8]) -> Result<Self, Error> {
         Self::read_written(body)
@@ -118,7 +120,7 @@ pub trait Event: Validate + Codec {
 ///
 /// Only generated code implements this trait, so it may gain items.
 pub trait Viewable: Event {
-    /// The type of the same name in the contract's module `view`.
+    /// The borrowing form of this event: the type of the same name in the contract's `view` module.
     type View<'a>: eventpact_wire::avro::Fields<'a>;
 }
 
@@ -126,7 +128,7 @@ pub trait Viewable: Event {
 ///
 /// Only generated code implements this trait, so it may gain items.
 pub trait Key: Codec + Clone + std::fmt::Debug + Ord + std::hash::Hash + Send + Sync {
-    /// The key's own schema, under `key_format: schema`.
+    /// The key's schema under `key_format: schema`, and otherwise `None`.
     const SCHEMA: Option<&'static str>;
 
     /// The text of each field, in the key's order.
@@ -141,18 +143,18 @@ pub trait Key: Codec + Clone + std::fmt::Debug + Ord + std::hash::Hash + Send + 
         replace(out, |out| self.write_framed(schema_id, out))
     }
 
-    /// Reads a message's key. A key's schema never changes, so any registry id is taken.
+    /// Decodes a message's key. A key's schema never changes, so any registry id is accepted.
     fn decode(key: &[u8]) -> Result<Self, Error> {
         Self::read_body(Self::FRAME.read(key, None)?.1)
     }
 }
 
-/// A contract's record, where its key is among its fields.
+/// A contract's record that contains the fields of its key.
 pub trait Keyed {
     /// The key of the contract's messages.
     type Key: Key;
 
-    /// Copies the key's fields.
+    /// Returns the key, built from copies of those fields.
     fn key(&self) -> Self::Key;
 }
 

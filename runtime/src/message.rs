@@ -1,4 +1,4 @@
-//! A Kafka message from any client, and what a decoder makes of it.
+//! A Kafka message from any client, before and after decoding.
 
 use crate::changelog::Op;
 use crate::{Decoded, Error, Event};
@@ -6,12 +6,12 @@ use eventpact_wire::header;
 use std::fmt;
 use uuid::Uuid;
 
-/// Where a message lies in its topic.
+/// A message's partition and offset in its topic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Position {
     /// The partition.
     pub partition: i32,
-    /// The offset in it.
+    /// The offset within the partition.
     pub offset: i64,
 }
 
@@ -31,12 +31,13 @@ pub struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    /// Each is `None` where Kafka's is null.
+    /// Creates a message from its key and value. Pass `None` for a null key or value.
     pub fn new(key: Option<&'a [u8]>, value: Option<&'a [u8]>) -> Self {
         Self { key, value, ..Self::default() }
     }
 
-    /// Give it every header, in order. It keeps the last of each that it knows.
+    /// Adds a header. Call this for every header, in order. Unknown headers are ignored, and the last value of a
+    /// repeated header wins.
     pub fn header(mut self, name: &str, value: Option<&'a [u8]>) -> Self {
         match name {
             "__key_schema_id" => self.key_schema = value,
@@ -50,17 +51,18 @@ impl<'a> Message<'a> {
         self
     }
 
-    /// Its key's bytes.
+    /// The key's bytes, or `None` if the key is null.
     pub fn key(&self) -> Option<&'a [u8]> {
         self.key
     }
 
-    /// `None` is a tombstone.
+    /// The value's bytes, or `None` for a tombstone.
     pub fn value(&self) -> Option<&'a [u8]> {
         self.value
     }
 
-    /// Orders the events that have no sequence.
+    /// Sets the message's partition and offset. A [`Table`](crate::changelog::Table) uses them to order events that
+    /// have no sequence number.
     pub fn at(self, partition: i32, offset: i64) -> Self {
         Self { position: Some(Position { partition, offset }), ..self }
     }
@@ -100,17 +102,17 @@ impl fmt::Debug for Message<'_> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Received<E: Event> {
-    /// Its key.
+    /// The decoded key.
     pub key: E::Key,
-    /// Its event, or a tombstone.
+    /// The decoded event, or a tombstone.
     pub value: Decoded<E>,
-    /// Rises with each message of the key, where an outbox wrote it.
+    /// The sequence number, which increases with each message of the same key. Only messages from an outbox have one.
     pub sequence: Option<u64>,
-    /// The same in every delivery of one message.
+    /// The message's id, if it has one. A redelivered message keeps its id, so you can use it to detect duplicates.
     pub id: Option<Uuid>,
-    /// The W3C trace context of the transaction that caused it.
+    /// The W3C trace context of the transaction that caused the event.
     pub traceparent: Option<String>,
-    /// If the [`Message`] had one.
+    /// The partition and offset, if they were set with [`Message::at`].
     pub position: Option<Position>,
     pub(crate) op: Option<Op>,
 }

@@ -109,7 +109,7 @@ pub async fn run(
     tokio::select! {
         outcome = turn::persist(monitor, stop, Part::Database, turn) => outcome,
         () = overdue => {
-            tracing::warn!("stopped without an answer; the next relay sends the last messages again");
+            tracing::warn!("stopped without waiting longer for an answer; the next relay sends the last messages again");
             Ok(())
         }
     }

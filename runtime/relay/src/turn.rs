@@ -68,7 +68,7 @@ impl<'a> Turn<'a> {
             self.monitor.fail(Part::Database);
             lease.sign_off(&held, &fault.to_string()).await.ok();
         } else if let Err(fault) = lease.sign_off(&held, "").await {
-            tracing::warn!("could not sign off: {fault}");
+            tracing::warn!("could not record in the database that the relay has stopped: {fault}");
         }
         outcome
     }

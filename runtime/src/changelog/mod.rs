@@ -1,4 +1,6 @@
-//! Inserts, updates and deletes, whatever a contract's envelope: one at a time, or against a [`Table`] of last states.
+//! Reads messages as inserts, updates and deletes, whatever the contract's envelope.
+//!
+//! [`Received::into_change`] converts one message. A [`Table`] also keeps each key's last state, and drops duplicates.
 
 mod table;
 
@@ -6,7 +8,7 @@ pub use table::Table;
 
 use crate::{Decoded, Error, Event, Received};
 
-/// A contract's record.
+/// A contract's record, without its envelope: the state of one key.
 ///
 /// Only generated code implements this trait, so it may gain items.
 pub trait State: Clone + PartialEq {
@@ -27,22 +29,22 @@ pub fn changed_fields<S: State>(before: &S, after: &S) -> Vec<&'static str> {
 pub enum Change<S> {
     /// The key is new.
     Insert(S),
-    /// The key has another state. For a generated key, this corrects its event.
+    /// The key's state changed. For a generated key, this corrects its event.
     Update {
-        /// Known under `envelope: before_after`, and to a [`Table`].
+        /// The previous state. It is known under `envelope: before_after`, or if the change comes from a [`Table`].
         before: Option<S>,
         /// The new state.
         after: S,
     },
-    /// The key is gone. For a generated key, this retracts its event.
+    /// The key was deleted. For a generated key, this retracts its event.
     Delete {
-        /// Known under `envelope: before_after`, and to a [`Table`].
+        /// The previous state. It is known under `envelope: before_after`, or if the change comes from a [`Table`].
         before: Option<S>,
     },
 }
 
 impl<S: State> Change<S> {
-    /// The state that the key had, where that is known.
+    /// The key's previous state, or `None` if it is unknown or this is an insert.
     pub fn before(&self) -> Option<&S> {
         match self {
             Self::Insert(_) => None,
@@ -50,7 +52,7 @@ impl<S: State> Change<S> {
         }
     }
 
-    /// The state that the key has now.
+    /// The key's new state, or `None` for a delete.
     pub fn after(&self) -> Option<&S> {
         match self {
             Self::Insert(after) | Self::Update { after, .. } => Some(after),
@@ -58,7 +60,8 @@ impl<S: State> Change<S> {
         }
     }
 
-    /// [`changed_fields`] of an update whose `before` is known. Otherwise `None`: any field may have changed.
+    /// Returns the [`changed_fields`] of an update whose `before` is known. Otherwise returns `None`, which means that
+    /// any field may have changed.
     pub fn changed_fields(&self) -> Option<Vec<&'static str>> {
         Some(changed_fields(self.before()?, self.after()?))
     }
@@ -83,7 +86,7 @@ impl Op {
 }
 
 impl<E: Event> Received<E> {
-    /// The key, and what the message says happened to it.
+    /// Returns the key, and the change that the message describes.
     ///
     /// With no envelope and no `eventpact-op` header, an event is an insert on an append-only stream and an update on a
     /// changelog. The tombstone that follows an enveloped delete is a second delete; a [`Table`] drops it.

@@ -8,8 +8,9 @@ use uuid::Uuid;
 
 /// The last state of every key, in memory.
 ///
-/// Delivery is at least once. A message is ignored unless its sequence is above the key's last one, also after a
-/// delete. Without sequences, it is ignored if its `id` was seen, or its offset is not above the last one.
+/// Delivery is at least once, so the table ignores duplicate and stale messages. It applies a message only if its
+/// sequence number is higher than the last one for that key, even if the key was deleted. Without sequence numbers, it
+/// ignores a message if it has seen its `id`, or if its offset is not higher than the last one.
 pub struct Table<E: Event> {
     keys: BTreeMap<E::Key, Slot<E::State>>,
     live: usize,
@@ -41,13 +42,15 @@ impl<S> Slot<S> {
 }
 
 impl<E: Event> Table<E> {
-    /// An empty table.
+    /// Creates an empty table.
     pub fn new() -> Self {
         Self { keys: BTreeMap::new(), live: 0 }
     }
 
-    /// Returns what the message changed here, with the stored state as `before`. That is `None` for a duplicate, a
-    /// stale message, the same state again, and a delete of what is not there.
+    /// Applies a message and returns the change, with the stored state as `before`.
+    ///
+    /// Returns `None` if nothing changed: the message is a duplicate, is stale, repeats the stored state, or deletes a
+    /// key that the table does not have.
     pub fn apply(&mut self, message: Received<E>) -> Result<Option<Change<E::State>>, Error> {
         if self.keys.get(&message.key).is_some_and(|slot| slot.has_seen(&message)) {
             return Ok(None);
@@ -80,7 +83,7 @@ impl<E: Event> Table<E> {
         self.keys.get(key)?.state.as_ref()
     }
 
-    /// The keys that have a state, in order.
+    /// Iterates over the keys and their states in key order, leaving out deleted keys.
     pub fn iter(&self) -> impl Iterator<Item = (&E::Key, &E::State)> {
         self.keys.iter().filter_map(|(key, slot)| Some((key, slot.state.as_ref()?)))
     }
@@ -95,8 +98,8 @@ impl<E: Event> Table<E> {
         self.live == 0
     }
 
-    /// Forgets the keys for which `keep` is false, to bound memory. A deleted key has no state. Once a key is
-    /// forgotten, its next message counts as its first.
+    /// Forgets the keys for which `keep` is false, to bound memory. For a deleted key, `keep` gets `None` as the state.
+    /// Once a key is forgotten, its next message counts as its first.
     pub fn retain(&mut self, mut keep: impl FnMut(&E::Key, Option<&E::State>) -> bool) {
         self.keys.retain(|key, slot| keep(key, slot.state.as_ref()));
         self.live = self.iter().count();

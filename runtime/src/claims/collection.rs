@@ -1,4 +1,4 @@
-//! Garbage collection: removes the bodies that no event of the topic names.
+//! Garbage collection: removes the bodies that no event in the topic refers to.
 //!
 //! Only the topic knows what it retains: compaction and retention both run late, by no fixed time.
 
@@ -8,7 +8,8 @@ use eventpact_wire::Result;
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
-/// A collection under way. Show it the whole topic, from its first offset, and then [`finish`](Self::finish).
+/// A garbage collection in progress. Call [`keep`](Self::keep) for every message in the topic, from its first offset,
+/// and then call [`finish`](Self::finish).
 #[must_use]
 pub struct Collection {
     stores: Vec<Store>,
@@ -18,13 +19,13 @@ pub struct Collection {
     shown: bool,
 }
 
-/// What a collection did, over all stores.
+/// The result of a garbage collection, summed over all stores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Collected {
-    /// Bodies that are gone.
+    /// The number of bodies that were removed.
     pub removed: u64,
-    /// Bodies that can still be fetched.
+    /// The number of bodies that can still be fetched.
     pub kept: u64,
 }
 
@@ -51,17 +52,19 @@ impl Collection {
         Ok(Self { stores, prefix, cutoff: Cutoff(cutoff), named, shown: false })
     }
 
-    /// Keeps the bodies that this message's value names.
+    /// Keeps the bodies that this message's value refers to.
     pub fn keep(&mut self, value: Option<&[u8]>) {
         self.shown = true;
         self.named.extend(hashes(value.unwrap_or_default()));
     }
 
-    /// Removes the other bodies. It refuses if it was shown no message, which is how a wrong topic looks.
+    /// Removes the bodies that no message refers to and that are older than the grace period.
+    ///
+    /// Fails if [`keep`](Self::keep) was never called, so reading the wrong topic cannot delete every body.
     pub async fn finish(mut self) -> Result<Collected> {
         if !self.shown {
             return Err(Error::invalid(
-                "the collection was shown no message, so nothing was removed",
+                "the collection got no message from `keep()`, so nothing was removed; check that you read the right topic",
             ));
         }
         let mut old = Vec::new();

@@ -1,7 +1,7 @@
 //! Stores and fetches the bodies of claim checks, in object stores and in an outbox's database.
 //!
-//! A body is found by its contract and its hash, in the stores that the program configured. The URI in an event never
-//! chooses a place.
+//! A body is looked up by its contract and its hash, and only in the stores that your program configured. The URI in an
+//! event is never used as an address.
 
 mod collection;
 #[cfg(any(feature = "sqlx-postgres", feature = "sqlx-mysql", feature = "sqlx-sqlite"))]
@@ -27,7 +27,7 @@ use store::{Name, Store};
 /// The most that an Avro body's schema may take.
 const MAX_SCHEMA_BYTES: u64 = 16 << 20;
 
-/// The stores that a program trusts. Clones share them.
+/// A client for the stores that hold the bodies of claim checks. Clones share the stores.
 #[derive(Clone, Debug)]
 pub struct Claims {
     stores: Vec<Store>,
@@ -36,12 +36,12 @@ pub struct Claims {
 }
 
 impl Claims {
-    /// With no store yet.
+    /// Creates a client with no stores. Add at least one before you use it.
     pub fn new() -> Self {
         Self { stores: Vec::new(), max_bytes: 256 << 20, revisions: Arc::default() }
     }
 
-    /// Adds a folder, a bucket or the like. Stores are searched in the order that they were added.
+    /// Adds an object store, such as a folder or a bucket. Stores are searched in the order that they were added.
     #[cfg(feature = "object-store")]
     #[must_use]
     pub fn objects(mut self, store: Arc<dyn object_store::ObjectStore>) -> Self {
@@ -57,7 +57,7 @@ impl Claims {
         self
     }
 
-    /// The longest body that is stored or fetched. The default is 256 MiB.
+    /// Sets the maximum size of a body to store or fetch, in bytes. The default is 256 MiB.
     #[must_use]
     pub fn max_bytes(self, max_bytes: u64) -> Self {
         Self { max_bytes, ..self }
@@ -65,7 +65,7 @@ impl Claims {
 
     /// Validates a body and puts it into the first object store. Await this before you send its event.
     ///
-    /// A body enters a database in its event's transaction, by [`Row::body`](crate::outbox::Row::body).
+    /// To store a body in a database instead, add a [`Row::body`](crate::outbox::Row::body) in the event's transaction.
     #[cfg(feature = "object-store")]
     pub async fn store<B: ClaimBody>(&self, body: &B) -> Result<ClaimCheck<B>> {
         let (objects, mut bytes) = (self.first_objects()?, Vec::new());
@@ -79,7 +79,7 @@ impl Claims {
         Ok(check)
     }
 
-    /// The body as it was when the event was written, from the first store that has it whole.
+    /// Fetches and decodes the body as it was when the event was written, from the first store that has an intact copy.
     pub async fn fetch<B: ClaimBody + 'static>(&self, check: &ClaimCheck<B>) -> Result<B> {
         let (name, size) = (Name::body(B::URI_PREFIX, check.sha256())?, self.allowed_size(check)?);
         let mut fault = None;
@@ -105,7 +105,8 @@ impl Claims {
         }))
     }
 
-    /// Copies the bodies of `E` that the first object store lacks from each database, and returns how many.
+    /// Copies the bodies of `E` from each database to the first object store, skipping those that are already there.
+    /// Returns the number of bodies copied.
     #[cfg(all(
         feature = "object-store",
         any(feature = "sqlx-postgres", feature = "sqlx-mysql", feature = "sqlx-sqlite")
@@ -129,8 +130,10 @@ impl Claims {
         Ok(copied)
     }
 
-    /// Starts to remove the bodies of `E` that no event names. A body that was stored within `grace` is kept, so that
-    /// must be longer than an event can take from its writer to the topic.
+    /// Starts a garbage collection of the bodies of `E` that no event refers to.
+    ///
+    /// Bodies that were stored within the last `grace` are kept. Make `grace` longer than the longest time that an
+    /// event can take to get from its writer to the topic.
     pub async fn collection<E: Event>(&self, grace: Duration) -> Result<Collection> {
         Collection::start(self.stores.clone(), claim_uri::<E>()?, grace).await
     }

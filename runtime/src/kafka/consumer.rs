@@ -1,4 +1,4 @@
-//! A typed consumer. A message that cannot be decoded comes with its error, and is never skipped in silence.
+//! A typed consumer. A message that cannot be decoded is returned with its error, and is never silently skipped.
 
 use super::replay::borrowed;
 use super::{ClientConfig, acknowledged, enqueue, failed, ordered_producer, requiring};
@@ -10,7 +10,8 @@ use rdkafka::message::{Header, Message as _, OwnedMessage};
 use rdkafka::producer::{FutureProducer, FutureRecord};
 use rdkafka::{Offset, TopicPartitionList};
 
-/// Reads one contract's topic in a consumer group, at least once: a message counts as handled when you ask for the next.
+/// Reads one contract's topic in a consumer group, with at-least-once delivery. A message counts as handled when you
+/// ask for the next one.
 pub struct Consumer<E> {
     client: StreamConsumer,
     decoder: Decoder<E>,
@@ -23,27 +24,28 @@ pub struct Consumer<E> {
     returned: Option<(i32, i64)>,
 }
 
-/// What a [`Consumer`] read.
+/// A message that a [`Consumer`] read: decoded, or not decodable.
 // Closed, so that a program must decide about the second case.
 #[derive(Debug)]
 pub enum Delivery<E: Event> {
     /// An event or a tombstone.
     Decoded(Received<E>),
-    /// The consumer goes on after it.
+    /// A message that cannot be decoded. The consumer continues with the next one.
     Undecodable(Undecodable),
 }
 
-/// A message that no further try would decode.
+/// A message that cannot be decoded, and that a retry would not decode either.
 #[non_exhaustive]
 pub struct Undecodable {
-    /// Why.
+    /// Why decoding failed.
     pub error: Error,
-    /// As Kafka holds it.
+    /// The original Kafka message.
     pub message: OwnedMessage,
 }
 
 impl<E: Event> Consumer<E> {
-    /// `config` needs a `group.id`. A new group starts at the oldest message, unless `auto.offset.reset` is set.
+    /// Creates a consumer of the contract's topic. `config` needs a `group.id`. A new group starts at the oldest
+    /// message, unless `auto.offset.reset` is set.
     pub fn new(config: &ClientConfig, decoder: Decoder<E>) -> Result<Self> {
         let mut config = requiring(config, &[("enable.auto.offset.store", "false")])?;
         if config.get("group.id").is_none() {
@@ -64,19 +66,20 @@ impl<E: Event> Consumer<E> {
         })
     }
 
-    /// The deployment's prefix for topics.
+    /// Sets this deployment's prefix for topic names, such as `staging.`.
     #[must_use]
     pub fn topic_prefix(self, prefix: &str) -> Self {
         Self { topic: format!("{prefix}{}", E::TOPIC), ..self }
     }
 
-    /// Copies each undecodable message to this topic before it is returned, with the headers `eventpact-error` and
-    /// `eventpact-origin`. `config` is a producer's.
+    /// Sets a dead-letter topic. The consumer copies each undecodable message there before returning it, and adds the
+    /// headers `eventpact-error` and `eventpact-origin`. `config` configures the producer that sends the copies.
     pub fn dead_letters(self, config: &ClientConfig, topic: impl Into<String>) -> Result<Self> {
         Ok(Self { dead_letters: Some((ordered_producer(config)?, topic.into())), ..self })
     }
 
-    /// Waits for a message. After an error, or if the future is dropped, no message is lost: call it again.
+    /// Waits for the next message, and marks the previous one as handled. No message is lost if this returns an error
+    /// or the future is dropped: call it again.
     #[allow(clippy::should_implement_trait, reason = "it is asynchronous")]
     pub async fn next(&mut self) -> Result<Delivery<E>> {
         self.mark_handled();
@@ -102,8 +105,8 @@ impl<E: Event> Consumer<E> {
         Ok(delivery)
     }
 
-    /// Counts the last message as handled too, and commits now. It blocks. Offsets are otherwise committed in the
-    /// background.
+    /// Marks the last message as handled, and blocks until the offsets are committed. Without this call, offsets are
+    /// committed in the background.
     pub fn commit(&mut self) -> Result {
         self.mark_handled();
         match self.client.commit_consumer_state(CommitMode::Sync) {

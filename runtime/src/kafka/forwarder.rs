@@ -39,7 +39,7 @@ fn database(error: sqlx::Error) -> Error {
 }
 
 impl Forwarder {
-    /// `config` is a producer's.
+    /// Creates a forwarder for the outbox in `pool`. `config` configures its Kafka producer.
     pub fn new(pool: SqlitePool, config: &ClientConfig) -> Result<Self> {
         let producer = ordered_producer(config)?;
         Ok(Self {
@@ -51,19 +51,19 @@ impl Forwarder {
         })
     }
 
-    /// The project's `database.outbox.schema`, if it is not `eventpact`.
+    /// Sets the project's `database.outbox.schema`, if it is not `eventpact`.
     #[must_use]
     pub fn schema(self, schema: impl Into<String>) -> Self {
         Self { schema: schema.into(), ..self }
     }
 
-    /// The deployment's prefix for topics.
+    /// Sets this deployment's prefix for topic names, such as `staging.`.
     #[must_use]
     pub fn topic_prefix(self, prefix: impl Into<String>) -> Self {
         Self { topic_prefix: prefix.into(), ..self }
     }
 
-    /// Works until the outbox is empty, and returns how many rows it sent.
+    /// Forwards rows until the outbox is empty, and returns how many rows it sent.
     pub async fn once(&mut self) -> Result<u64> {
         self.prepare().await?;
         let mut sent = 0;
@@ -73,8 +73,8 @@ impl Forwarder {
         Ok(sent)
     }
 
-    /// Forwards until the future is dropped. It shows `report` each fault that may pass, such as a broker that is
-    /// down or another forwarder at work, and tries again. It returns any other.
+    /// Forwards until the future is dropped. On a transient error, such as a broker that is down or another running
+    /// forwarder, it calls `report` and retries. It returns any other error.
     pub async fn follow(&mut self, mut report: impl FnMut(&Error)) -> Result<Infallible> {
         loop {
             match self.once().await {
@@ -110,7 +110,7 @@ impl Forwarder {
             let lock =
                 File::create(&path).map_err(|error| Error::invalid(format!("{path}: {error}")))?;
             lock.try_lock()
-                .map_err(|_| Error::new(ErrorKind::Unavailable, "another forwarder is at work"))?;
+                .map_err(|_| Error::new(ErrorKind::Unavailable, "another forwarder is running"))?;
             self.lock = Some(lock);
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! A typed producer and consumer on `rdkafka`, and a forwarder for SQLite's outbox.
 //!
-//! Each takes rdkafka's own [`ClientConfig`], so every setting of librdkafka is open to you.
+//! Each takes rdkafka's own [`ClientConfig`], so you can use librdkafka's settings.
 
 mod consumer;
 #[cfg(feature = "sqlx-sqlite")]

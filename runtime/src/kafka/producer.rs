@@ -10,7 +10,8 @@ use std::marker::PhantomData;
 
 /// Sends one contract's events, with Java's partitioner and with idempotence.
 ///
-/// It is for events that no database transaction decides. Those that one does go through the [outbox](crate::outbox).
+/// Use it for events that do not depend on a database transaction. If an event must commit with one, use the
+/// [outbox](crate::outbox).
 pub struct Producer<E> {
     client: FutureProducer,
     topic: String,
@@ -19,8 +20,8 @@ pub struct Producer<E> {
 }
 
 impl<E: Event> Producer<E> {
-    /// `ids` come from [`Registry::schema_ids`](crate::registry::Registry::schema_ids). A framing without ids takes
-    /// the default.
+    /// Creates a producer. Get `ids` from [`Registry::schema_ids`](crate::registry::Registry::schema_ids), or pass
+    /// `SchemaIds::default()` if the contract's framing has no registry ids.
     pub fn new(config: &ClientConfig, ids: SchemaIds) -> Result<Self> {
         let lacks = |digest: Option<_>, id: Option<_>| digest.is_some() && id.is_none();
         if lacks(E::ROUTE.value_schema, ids.value) || lacks(E::ROUTE.key_schema, ids.key) {
@@ -34,13 +35,13 @@ impl<E: Event> Producer<E> {
         })
     }
 
-    /// The deployment's prefix for topics.
+    /// Sets this deployment's prefix for topic names, such as `staging.`.
     #[must_use]
     pub fn topic_prefix(self, prefix: &str) -> Self {
         Self { topic: format!("{prefix}{}", E::TOPIC), ..self }
     }
 
-    /// Sends an event whose key is among its fields, and returns once Kafka has it.
+    /// Sends an event that contains its key's fields. Returns its position once Kafka has acknowledged it.
     pub async fn send(&self, event: &E) -> Result<Position>
     where
         E: Keyed<Key = <E as Event>::Key>,
@@ -48,12 +49,13 @@ impl<E: Event> Producer<E> {
         self.send_row(&Row::event(event)?).await
     }
 
-    /// Sends any other message: under a generated key, a delete, a correction, a retraction, or with a trace context.
+    /// Sends a message that [`Self::send`] cannot: an event with a generated key or a trace context, a delete, a
+    /// correction or a retraction. Returns its position once Kafka has acknowledged it.
     pub async fn send_row(&self, row: &Row) -> Result<Position> {
         let own = format!("{}@{}", E::CONTRACT, E::VERSION);
         let messages = row.outgoing().filter(|messages| messages[0].contract == own);
-        let messages =
-            messages.ok_or_else(|| Error::invalid(format!("the row is no message of `{own}`")))?;
+        let messages = messages
+            .ok_or_else(|| Error::invalid(format!("the row is not a message of `{own}`")))?;
         let mut first = None;
         // A tombstone is sent only once its enveloped delete has arrived.
         for message in messages {

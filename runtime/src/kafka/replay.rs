@@ -12,9 +12,11 @@ use std::time::Duration;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Calls `each` for every message of every partition, from the oldest to the end, and commits nothing. It blocks.
+/// Calls `each` for every message of every partition, from the oldest to the end, and blocks until it is done. It
+/// commits no offsets.
 ///
-/// This rebuilds a [`Table`](crate::changelog::Table), or feeds a collection of claim checks.
+/// Use it to rebuild a [`Table`](crate::changelog::Table), or to pass a whole topic to a garbage collection of claim
+/// checks.
 pub fn replay(
     config: &ClientConfig,
     topic: &str,

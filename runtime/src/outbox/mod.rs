@@ -9,7 +9,8 @@
 pub mod drain {
     //! Writes the events of the keys that triggers have queued.
     //!
-    //! `sql/install.sql` stores all that a drain must know in the database, so it always matches the installed triggers.
+    //! `sql/install.sql` stores the drain's configuration in the database, so a drain always matches the installed
+    //! triggers.
     //!
     //! ```no_run
     //! # use eventpact_runtime::outbox::drain::{Drain, Error, Pool};

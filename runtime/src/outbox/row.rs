@@ -1,4 +1,4 @@
-//! An application's own events, validated and encoded before any SQL runs. No statement holds a value as text.
+//! An application's own events, validated and encoded before any SQL runs. Values are always bound as parameters.
 
 use crate::support::Route;
 use crate::{ClaimBody, ClaimCheck, Composite, Error, Event, Key, Keyed};
@@ -17,9 +17,10 @@ pub enum Dialect {
     Sqlite,
 }
 
-/// Something for the outbox, already validated and encoded. It takes effect if the transaction that runs it commits.
+/// A validated and encoded write to the outbox: an event, a delete, a changed key or a claim check's body. It takes
+/// effect when the transaction that adds it commits.
 ///
-/// The database gives it its topic, its sequence and the registry id that is bound there.
+/// The database fills in the topic, the sequence number and the registry id that is bound there.
 #[derive(Clone)]
 #[must_use = "a row does nothing until it is added to a transaction"]
 pub struct Row {
@@ -52,18 +53,18 @@ enum Content {
 /// SQL with positional parameters, for any driver.
 #[non_exhaustive]
 pub struct Statement<'a> {
-    /// It holds no value: `$1` and so on stand for them on PostgreSQL, and `?` elsewhere.
+    /// The SQL text. It contains no values, only placeholders: `$1`, `$2` and so on for PostgreSQL, and `?` elsewhere.
     pub sql: String,
-    /// In order.
+    /// The values to bind, in the order of the placeholders.
     pub parameters: Vec<Parameter<'a>>,
 }
 
-/// `None` is NULL. No other kind will be added, so that a `match` on it stays complete.
+/// A value to bind, where `None` is NULL. No variant will be added, so a `match` on it stays exhaustive.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Parameter<'a> {
-    /// To bind as text.
+    /// A value to bind as text.
     Text(Option<&'a str>),
-    /// To bind as binary data.
+    /// A value to bind as binary data.
     Bytes(Option<&'a [u8]>),
 }
 
@@ -71,12 +72,15 @@ pub enum Parameter<'a> {
 const UNKNOWN_ID: Option<u32> = Some(0);
 
 impl Row {
-    /// An event whose key is among its fields.
+    /// Creates a row for an event that contains its key's fields. Fails if the event is invalid.
     pub fn event<E: Event + Keyed<Key = <E as Event>::Key>>(event: &E) -> Result<Self, Error> {
         Self::keyed(&event.key(), event)
     }
 
-    /// An event with a generated key, or in an envelope. On a changelog a tombstone follows an envelope's `DELETE`.
+    /// Creates a row for an event that has a generated key or an envelope. Fails if the event is invalid, or if its
+    /// fields hold a different key.
+    ///
+    /// On a changelog, an envelope whose `op` is `DELETE` is followed by a tombstone.
     pub fn keyed<E: Event>(key: &E::Key, event: &E) -> Result<Self, Error> {
         // Under another key it would replace that key's state, and nobody would notice.
         if event.own_key().is_some_and(|own| own.texts() != key.texts()) {
@@ -89,7 +93,7 @@ impl Row {
         Self::message::<E>(key, Some(payload), op)
     }
 
-    /// Removes a key from a changelog that has no envelope.
+    /// Creates a tombstone that deletes a key. Fails unless the contract is a changelog with no envelope.
     pub fn delete<E: Event>(key: &E::Key) -> Result<Self, Error> {
         match E::ROUTE {
             Route { enveloped: true, .. } => {
@@ -102,7 +106,8 @@ impl Row {
         }
     }
 
-    /// Replaces an earlier event of a `key: generated` stream, whose key was kept.
+    /// Creates a row that replaces an earlier event of a `key: generated` stream. Pass the key that you sent that event
+    /// with.
     pub fn correct<E: Event>(key: &E::Key, event: &E) -> Result<Self, Error> {
         require_generated::<E>()?;
         let mut row = Self::keyed(key, event)?;
@@ -112,19 +117,20 @@ impl Row {
         Ok(row)
     }
 
-    /// Takes back an earlier event of a `key: generated` stream, by a tombstone.
+    /// Creates a tombstone that retracts an earlier event of a `key: generated` stream.
     pub fn retract<E: Event>(key: &E::Key) -> Result<Self, Error> {
         require_generated::<E>()?;
         Self::message::<E>(key, None, Some("DELETE"))
     }
 
-    /// Stores a claim check's body in the database, for the event of this key. Add it in that event's transaction.
+    /// Returns the claim check to put in the event of `key`, and a row that stores `body` in the database. Add that row
+    /// in the same transaction as the event.
     pub fn body<E: Event, B: ClaimBody>(
         key: &E::Key,
         body: &B,
     ) -> Result<(ClaimCheck<B>, Self), Error> {
         if E::ROUTE.claim_uri != Some(B::URI_PREFIX) {
-            return Err(Error::invalid("the body is another contract's"));
+            return Err(Error::invalid("the body belongs to another contract"));
         }
         let mut bytes = Vec::new();
         let check = ClaimCheck::encode_body(body, &mut bytes)?;
@@ -132,25 +138,25 @@ impl Row {
         Ok((check, Self::new::<E>(content)))
     }
 
-    /// For a contract with a `source`: has the key's event made from the tables, if its state has changed.
-    /// Under `capture: manual` nothing else does.
+    /// Creates a row that tells the outbox to build this key's event from the tables, if its state has changed. The
+    /// contract needs a `source`. Under `capture: manual`, changes to the tables cause no event without it.
     pub fn changed<E: Event>(key: &E::Key) -> Self {
         Self::changed_with::<E>(key, None)
     }
 
-    /// Like [`Self::changed`], with the reason that a composite's event is to have.
+    /// Like [`Self::changed`], and also sets the `reason` of a composite's event.
     pub fn changed_because<E: Composite>(key: &E::Key, reason: E::Reason) -> Self {
         Self::changed_with::<E>(key, Some(reason.to_string()))
     }
 
-    /// Sets the W3C trace context that becomes the header `traceparent`. One that is not well formed is left out,
-    /// as the standard asks: it must not fail a transaction.
+    /// Sets the W3C trace context that becomes the header `traceparent`. A malformed value is ignored, as the standard
+    /// asks, so that it cannot fail a transaction.
     pub fn traceparent(mut self, traceparent: &str) -> Self {
         self.traceparent = is_traceparent(traceparent).then(|| traceparent.to_owned());
         self
     }
 
-    /// What to run, in order and in one transaction.
+    /// Returns the SQL that adds this row, for use with any driver. Run the statements in order, in one transaction.
     pub fn statements(&self, dialect: Dialect) -> Vec<Statement<'_>> {
         use Parameter::{Bytes, Text};
         let (contract, trace) = (Text(Some(&self.contract)), Text(self.traceparent.as_deref()));
@@ -263,7 +269,7 @@ fn key_text(key: &impl Key) -> String {
 fn require_generated<E: Event>() -> Result<(), Error> {
     match E::ROUTE.sequenced {
         true => {
-            Err(Error::invalid("only an event with `key: generated` is corrected or retracted"))
+            Err(Error::invalid("only an event with `key: generated` can be corrected or retracted"))
         }
         false => Ok(()),
     }

@@ -4,7 +4,7 @@ use super::{Dialect, Parameter, Row};
 use eventpact_outbox::database::{self, Borrowed, Statement};
 use sqlx::Transaction;
 
-/// The databases of sqlx that have an outbox, each behind its feature: `sqlx-postgres`, `sqlx-mysql`, `sqlx-sqlite`.
+/// An sqlx database that can have an outbox. Each needs its feature: `sqlx-postgres`, `sqlx-mysql` or `sqlx-sqlite`.
 pub trait Driver: sealed::Lend {}
 
 mod sealed {
@@ -36,7 +36,7 @@ driver!("sqlx-mysql", MySql, Mysql);
 driver!("sqlx-sqlite", Sqlite, Sqlite);
 
 impl Row {
-    /// Adds it to the outbox, to commit or roll back with everything else in the transaction.
+    /// Adds this row to the outbox. It commits or rolls back with everything else in the transaction.
     pub async fn add_to<D: Driver>(
         &self,
         transaction: &mut Transaction<'_, D>,

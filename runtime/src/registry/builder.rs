@@ -35,8 +35,8 @@ impl Builder {
         Self { url, login, token, headers, authority, identity, context, timeout, retries }
     }
 
-    /// Takes those of the variables `EVENTPACT_REGISTRY_USER`, `_PASSWORD`, `_TOKEN`, `_CA`, `_CERT`, `_KEY` and
-    /// `_CONTEXT` that are set and not empty.
+    /// Reads settings from the environment variables `EVENTPACT_REGISTRY_USER`, `_PASSWORD`, `_TOKEN`, `_CA`, `_CERT`,
+    /// `_KEY` and `_CONTEXT`. Variables that are unset or empty are ignored.
     pub fn environment(mut self) -> Self {
         let get = |name| {
             let value = std::env::var(format!("EVENTPACT_REGISTRY_{name}")).ok()?;
@@ -58,48 +58,48 @@ impl Builder {
         self
     }
 
-    /// Basic authentication, such as an API key and its secret.
+    /// Uses HTTP basic authentication, for example with an API key and its secret.
     pub fn basic_auth(self, user: impl Into<String>, password: impl Into<String>) -> Self {
         Self { login: Some((user.into(), password.into())), ..self }
     }
 
-    /// Bearer authentication.
+    /// Authenticates with a bearer token.
     pub fn bearer_auth(self, token: impl Into<String>) -> Self {
         Self { token: Some(token.into()), ..self }
     }
 
-    /// A header for every request, such as Confluent Cloud's `target-sr-cluster`.
+    /// Adds a header to every request, such as Confluent Cloud's `target-sr-cluster`.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
         self
     }
 
-    /// Trusts the certificates in this PEM file, in place of the public authorities.
+    /// Trusts the certificates in this PEM file, instead of the public certificate authorities.
     pub fn certificate_authority(self, file: impl Into<PathBuf>) -> Self {
         Self { authority: Some(file.into()), ..self }
     }
 
-    /// Presents this chain and its key, from PEM files.
+    /// Uses mutual TLS, with the certificate chain and the private key in these PEM files.
     pub fn client_certificate(self, chain: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
         Self { identity: Some((chain.into(), key.into())), ..self }
     }
 
-    /// The context that holds the subjects and ids, where the registry has contexts.
+    /// Sets the schema context that holds the subjects and ids, for a registry that supports contexts.
     pub fn context(self, name: impl Into<String>) -> Self {
         Self { context: Some(name.into()), ..self }
     }
 
-    /// For each attempt. The default is 15 seconds.
+    /// Sets the timeout for each attempt at a request. The default is 15 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
-    /// How often a request is repeated after a fault that may pass. The default is 3.
+    /// Sets how many times a request is retried after a transient error. The default is 3.
     pub fn retries(self, retries: u32) -> Self {
         Self { retries, ..self }
     }
 
-    /// Checks the settings and reads the certificates. It sends nothing.
+    /// Checks the settings, reads the certificates and returns the client. It sends no request.
     pub fn build(self) -> Result<Registry> {
         Ok(Registry { api: Arc::new(self.api()?), schemas: Arc::default() })
     }
@@ -171,7 +171,7 @@ impl Builder {
             let ders = chain.iter().map(|certificate| certificate.der().to_vec().into()).collect();
             let pair = key.der().to_vec().try_into().ok();
             pair.and_then(|key| rustls::sign::CertifiedKey::from_der(ders, key, &provider).ok())
-                .ok_or_else(|| Error::invalid("the client's key is not that of its certificate"))?;
+                .ok_or_else(|| Error::invalid("the client's key does not match its certificate"))?;
             tls = tls.client_cert(Some(ClientCert::new_with_certs(&chain, key)));
         }
         Ok(tls.build())

@@ -1,4 +1,4 @@
-//! A client for Confluent's registry API, which Karapace, Redpanda and Apicurio also speak.
+//! A client for Confluent's Schema Registry API, which Karapace, Redpanda and Apicurio also speak.
 //!
 //! ```no_run
 //! # use eventpact_runtime::{Decoder, Error, Event, registry::Registry};
@@ -29,31 +29,31 @@ use std::time::Duration;
 /// How long a schema that the registry lacks is not asked for again.
 const UNKNOWN_FOR: Duration = Duration::from_secs(5);
 
-/// One registry, and the schemas that it has given. Clones share both.
+/// A schema registry client that caches the schemas it fetches. Clones share the client and the cache.
 #[derive(Clone)]
 pub struct Registry {
     api: Arc<Api>,
     schemas: Arc<Mutex<HashMap<SchemaId, Pending<Arc<str>>>>>,
 }
 
-/// The ids that a program's own revision of a contract has in one registry.
+/// The registry ids of the schemas that your program was generated with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SchemaIds {
-    /// For [`Event::encode`], under `confluent` framing.
+    /// The id of the value's schema, for [`Event::encode`]. It is set under `confluent` framing.
     pub value: Option<u32>,
-    /// For [`Key::encode`], under that and `key_format: schema`.
+    /// The id of the key's schema, for [`Key::encode`]. It is set under `confluent` framing with `key_format: schema`.
     pub key: Option<u32>,
 }
 
 impl Registry {
-    /// `url` may have a path, and a user and password.
+    /// Starts configuring a client. `url` may include a path, and a user and password.
     pub fn builder(url: impl Into<String>) -> Builder {
         Builder::new(url.into())
     }
 
-    /// Looks up the schemas that `E` was generated with. It never registers one: `eventpact publish` does.
+    /// Looks up the ids of the schemas that `E` was generated with. It never registers one: `eventpact publish` does.
     ///
-    /// `topic_prefix` is the deployment's, or empty.
+    /// `topic_prefix` is this deployment's prefix for topic names, or `""` if it has none.
     pub fn schema_ids<E: Event>(&self, topic_prefix: &str) -> Pending<SchemaIds> {
         let (api, topic_prefix) = (self.api.clone(), topic_prefix.to_owned());
         Pending::spawn(move || {

@@ -9,7 +9,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
-/// A registry's answer that is on its way. Await it on any executor, or [`wait`](Self::wait).
+/// A registry request in progress. Await it on any executor, or block on it with [`wait`](Self::wait).
 #[derive(Clone)]
 #[must_use]
 pub struct Pending<T>(Shared<oneshot::Receiver<(Result<T>, Instant)>>);
@@ -23,7 +23,7 @@ impl<T: Clone + Send + Sync + 'static> Pending<T> {
         Self(receiver.shared())
     }
 
-    /// Blocks this thread until the answer is there.
+    /// Blocks this thread until the registry answers.
     pub fn wait(self) -> Result<T> {
         pollster::block_on(self)
     }

@@ -66,7 +66,7 @@ impl Address {
 
     /// As [`Self::parse`], where no particular database is meant.
     pub fn parse_server(text: &str, dialect: &str) -> Result<Self> {
-        let wanted = named(dialect).ok_or_else(|| anyhow!("`{dialect}` is no dialect"))?;
+        let wanted = named(dialect).ok_or_else(|| anyhow!("`{dialect}` is not a known dialect"))?;
         let (_, form) = described(wanted);
         let unclear = || {
             anyhow!(
@@ -116,7 +116,7 @@ fn file(options: SqliteConnectOptions) -> Result<Address> {
     if !path.is_file() {
         let shown = Some(path.display().to_string()).filter(|path| !path.contains(['@', '=', ':']));
         bail!(
-            "there is no SQLite file {}; check the path, which starts from the current folder, or create the file and its tables first",
+            "there is no SQLite file {}; check the path, which is relative to the current folder, or create the file and its tables first",
             shown.map_or("at that URL".into(), |path| format!("`{path}`"))
         );
     }

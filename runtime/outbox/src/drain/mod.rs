@@ -40,7 +40,7 @@ pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 /// How long [`Drain::follow`] waits when the queue is empty.
 const PAUSE: Duration = Duration::from_millis(100);
 
-/// Drains one project's queue. Any number may run: the database lets one work at a time.
+/// Drains one project's queue. You may run several drains: the database lets only one work at a time.
 ///
 /// Each batch is one transaction, so dropping a future or killing the process loses and repeats nothing.
 #[derive(Clone, Debug)]
@@ -67,22 +67,23 @@ impl std::ops::AddAssign for Drained {
 }
 
 impl Drain {
-    /// Takes a `PgPool`, a `MySqlPool` or a `SqlitePool`, and uses one of its connections at a time.
+    /// Creates a drain from a `PgPool`, a `MySqlPool` or a `SqlitePool`. It uses one connection at a time.
     pub fn new(pool: impl Into<Pool>) -> Self {
         Self { database: Database::new(pool, "eventpact"), batch: 1000 }
     }
 
-    /// The project's `database.outbox.schema`, if it is not `eventpact`.
+    /// Sets the project's `database.outbox.schema`, if it is not `eventpact`.
     pub fn schema(self, schema: impl Into<String>) -> Self {
         Self { database: self.database.with_schema(schema), ..self }
     }
 
-    /// How many keys of a contract one transaction takes. The default is 1,000.
+    /// Sets how many keys of a contract each transaction handles. The default is 1,000.
     pub fn batch(self, keys: u32) -> Self {
         Self { batch: keys.max(1), ..self }
     }
 
-    /// Works until no change and no sweep is left, except what waits for a step that `eventpact db status` names.
+    /// Drains until no queued change and no sweep is left. Work that is blocked stays behind, and `eventpact db status`
+    /// says how to unblock it.
     pub async fn once(&self) -> Result<Drained> {
         self.until_idle(&mut Lookout::default()).await
     }
@@ -98,7 +99,8 @@ impl Drain {
         }
     }
 
-    /// Drains until the future is dropped. It outlasts [transient](Error::is_transient) errors and returns any other.
+    /// Drains until the future is dropped. It retries after [transient](Error::is_transient) errors, and returns any
+    /// other error.
     pub async fn follow(&self) -> Result<Infallible> {
         let mut lookout = Lookout::default();
         loop {

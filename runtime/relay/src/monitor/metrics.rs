@@ -42,7 +42,7 @@ impl Metrics {
         lag_seconds.get_or_create(&[("stream", "outbox".into())]).set(delivery);
         lag_seconds.get_or_create(&[("stream", "log".into())]).set(log);
         for (name, help, value) in [
-            ("active", "1 if this relay is at work, and 0 if it waits", i64::from(is_active)),
+            ("active", "1 if this relay is active, and 0 if it is waiting", i64::from(is_active)),
             ("healthy", "1 if the health check passes", is_healthy.into()),
             (
                 "held_messages",
@@ -62,7 +62,7 @@ impl Metrics {
         for (name, help, family) in [
             (
                 "lag_seconds",
-                "The age of the oldest event or change that is being passed on",
+                "The age of the oldest event or change that is being delivered",
                 &lag_seconds,
             ),
             (
@@ -73,8 +73,8 @@ impl Metrics {
             ("queued_changes", "Rows in the queue", &self.queued),
             ("queue_age_seconds", "The age of the oldest row in the queue", &self.queue_seconds),
             ("quarantined_keys", "Keys whose rows break their contract", &self.quarantined),
-            ("sweeps", "1 if a sweep is owed or under way", &self.sweeps),
-            ("swept_rows", "Rows that the sweep has passed", &self.swept_rows),
+            ("sweeps", "1 if a sweep is pending or running", &self.sweeps),
+            ("swept_rows", "Rows that the sweep has compared", &self.swept_rows),
         ] {
             registry.register(name, help, family.clone());
         }

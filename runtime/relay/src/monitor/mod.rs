@@ -134,7 +134,7 @@ impl Monitor {
                 state.refusals.insert(topic.into(), problem);
             }
             None => {
-                tracing::info!(topic, "no message of the topic is held any more");
+                tracing::info!(topic, "the relay no longer holds any message for this topic");
                 state.refusals.remove(topic);
             }
         }
@@ -143,7 +143,7 @@ impl Monitor {
     pub(crate) fn wait(&self) {
         self.works(Part::Database);
         if std::mem::replace(&mut self.state().role, Role::Waiting) != Role::Waiting {
-            tracing::info!("waiting: another relay is at work, or the database is a standby");
+            tracing::info!("waiting: another relay is active, or the database is a standby");
         }
     }
 

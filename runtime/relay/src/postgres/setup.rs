@@ -134,7 +134,7 @@ async fn mend(
     resend(turn.source, turn.outbox, "a new replication slot", is_due).await?;
     if slot.is_known && !is_kept {
         tracing::error!(
-            "under `cleanup: immediate`, events that the application added or named since then are lost"
+            "under `cleanup: immediate`, the events that the application added, and the keys that it reported, since then are lost"
         );
     }
     turn.monitor.works(Part::Delivery);

@@ -9,6 +9,7 @@ mod ddl;
 mod design;
 mod engines;
 mod gate;
+mod help;
 mod layout;
 mod manual;
 mod mappings;

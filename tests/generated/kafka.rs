@@ -100,7 +100,7 @@ mod on_kafka {
             let gone =
                 Row::keyed(&WishKey { id: 3 }, &WishEnvelope { op: Op::Delete, after: None })
                     .unwrap();
-            assert!(message(clicks.send_row(&gone).await).contains("no message of `clicked@1`"));
+            assert!(message(clicks.send_row(&gone).await).contains("not a message of `clicked@1`"));
             Producer::<WishEnvelope>::new(&config(), IDS)
                 .unwrap()
                 .topic_prefix(&prefix)

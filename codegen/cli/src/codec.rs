@@ -39,19 +39,19 @@ const MAX_INPUT: u64 = 256 << 20;
 struct Subject {
     /// The contract, as NAME or NAME@VERSION
     contract: String,
-    /// Without the framing
+    /// Use the bare body, without the framing (the schema id or fingerprint before it)
     #[arg(long)]
     raw: bool,
-    /// The event's key, not its value
+    /// Encode or decode the event's key instead of its value
     #[arg(long)]
     key: bool,
-    /// The body that a claim check stands for, as {"value": ...}
+    /// Encode or decode the body of this claim-check field. Its JSON form is {"value": ...}
     #[arg(long, value_name = "FIELD", conflicts_with = "key")]
     body: Option<String>,
-    /// The locked revision that writes the bytes [default: the contract as it is now]
+    /// The locked revision to use as the writer's schema [default: the contract as it is now]
     #[arg(long, value_name = "N")]
     revision: Option<usize>,
-    /// Many events: JSON lines on one side, and an Avro object container file on the other
+    /// Convert many events, between JSON lines and an Avro object container file
     #[arg(long, conflicts_with_all = ["raw", "key", "body"])]
     container: bool,
 }
@@ -60,7 +60,7 @@ struct Subject {
 pub struct Encode {
     #[command(flatten)]
     subject: Subject,
-    /// The registry's id for the schema, which `confluent` framing holds
+    /// The schema's registry id, which `confluent` framing needs
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
     schema_id: Option<u32>,
     /// How the container file's blocks are compressed

@@ -22,10 +22,10 @@ pub struct Arguments {
     /// The old .avsc file, then the new one. A transitive mode takes all earlier versions, oldest first
     #[arg(num_args = 2.., required = true, value_names = ["OLD", "NEW"])]
     schemas: Vec<PathBuf>,
-    /// backward, forward or full, each also with _transitive, or none
+    /// The compatibility mode: backward, forward or full, each also with _transitive, or none
     #[arg(long, default_value = "full_transitive", value_parser = mode)]
     mode: Compatibility,
-    /// Which findings count
+    /// Which findings to report
     #[arg(long, default_value = "all", ignore_case = true)]
     rules: Rules,
     /// How to print the findings
@@ -35,9 +35,9 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Rules {
-    /// Whatever a reader fails on or misreads
+    /// Every change that makes a reader fail or misread an event
     All,
-    /// Only what a schema registry refuses
+    /// Only changes that a schema registry refuses
     Registry,
 }
 
@@ -84,7 +84,8 @@ fn read(path: &Path, all: &[PathBuf]) -> anyhow::Result<Version> {
 impl Version {
     fn default_errors(&mut self) -> Vec<Diagnostic> {
         let error = |(record, name)| {
-            let message = format!("the default of `{name}` in `{record}` is no value of its type");
+            let message =
+                format!("the default of `{name}` in `{record}` is not a valid value of its type");
             let at = self.graph.field_mut(record, name).and_then(|it| it.origin.0.clone());
             Diagnostic::error("invalid-default", message)
                 .at(&at.unwrap_or(self.file.span(0..1)))

@@ -49,10 +49,25 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 const AFTER_HELP: &str = "\
-Start:  eventpact init --ddl schema.sql --table item    or    eventpact import item.avsc
-Change: edit the contract, then eventpact lock, and in CI eventpact check --against origin/main
+To start, create a contract from a table or from a schema:
+  eventpact init --ddl schema.sql --table item
+  eventpact import item.avsc
 
-Exit status: 0 fine, 1 findings, 2 could not run.";
+After you edit a contract, record the revision. In CI, check it against your main branch:
+  eventpact lock
+  eventpact check --against origin/main
+
+Exit status: 0 on success, 1 if it found problems, 2 if it could not run.";
+
+const REGISTRY_VARIABLES: &str = "
+Credentials and certificates come from the environment variables EVENTPACT_REGISTRY_USER, _PASSWORD, _TOKEN,
+_CA, _CERT and _KEY.";
+
+/// The end of a command's help.
+fn examples(commands: &[&str]) -> String {
+    let lines = commands.iter().map(|command| format!("  eventpact {command}\n"));
+    format!("Examples:\n{}", String::from_iter(lines))
+}
 
 /// Compiles event data contracts, and fails the merge that would break a consumer.
 #[derive(Parser)]
@@ -71,46 +86,80 @@ struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Start a project or a contract, from nothing or from tables
+    /// Create a project or a contract, from an example or from your tables
+    #[command(after_help = examples(&["init", "init --ddl schema.sql --table item"]))]
     Init(adopt::init::Arguments),
     /// Add a contract from an Avro, Protobuf or ODCS file, or from a registry's subject
+    #[command(after_help = examples(&["import item.avsc --key id"]))]
     Import(adopt::import::Arguments),
-    /// Write the types, schemas and SQL
+    /// Generate types, schemas and SQL from the contracts
+    #[command(after_help = examples(&[
+        "generate --out generated",
+        "generate --out generated --lang python,typescript",
+    ]))]
     Generate(generate::Arguments),
-    /// Check contracts, mappings and compatibility: the merge gate
+    /// Check contracts, mappings and compatibility. Run it in CI as the merge gate
+    #[command(after_help = examples(&["check", "check --against origin/main --format github"]))]
     Check(check::Arguments),
-    /// Run mappings on example rows, and compare their events
+    /// Run mappings on example rows, and compare the events with the expected ones
+    #[command(after_help = examples(&["test", "test item --update"]))]
     Test(test::Arguments),
-    /// Record the contracts' current revisions
+    /// Record the contracts' current revisions in the lock
+    #[command(after_help = examples(&["lock", "lock --against origin/main"]))]
     Lock(lock::Arguments),
-    /// Copy what the project needs from its producers' and consumers' git repositories
+    /// Fetch imported contracts and consumers' declarations from their git repositories
+    #[command(after_help = examples(&["sync", "sync --check"]))]
     Sync(sync::Arguments),
     /// Register the locked schemas in a schema registry
+    #[command(after_help = examples(&[
+        "publish --registry http://localhost:8081 --dry-run",
+        "publish --registry http://localhost:8081 --database postgres://localhost/shop",
+    ]) + REGISTRY_VARIABLES)]
     Publish(publish::Arguments),
-    /// Judge a change between plain Avro schemas
+    /// Check compatibility between Avro schema files, without a project
+    #[command(after_help = examples(&["compat old.avsc new.avsc --mode backward"]))]
     Compat(compat::Arguments),
-    /// Show a contract's lineage, cost and advice, or a rule's page
+    /// Show a contract's lineage, cost and advice, or explain a rule
+    #[command(after_help = examples(&["explain item", "explain field-missing"]))]
     Explain(explain::Arguments),
-    /// Show where a move to a contract's next version stands, and the next step
+    /// Show the progress of a move to a contract's next version, and the next step
+    #[command(after_help = examples(&["rollout item --database postgres://localhost/shop"]))]
     Rollout(rollout::Arguments),
-    /// Show the tables that the DDL leaves
+    /// Show the tables that eventpact reads from the project's DDL
     Tables(tables::Arguments),
-    /// Turn one JSON event on standard input into its bytes
+    /// Encode one JSON event from standard input in the contract's wire format
+    #[command(after_help = examples(&["encode item --schema-id 42 < event.json > event.bin"]))]
     Encode(codec::Encode),
-    /// Turn one event's bytes on standard input into JSON
+    /// Decode one event from standard input, and print it as JSON
+    #[command(after_help = examples(&["decode item < event.bin"]))]
     Decode(codec::Decode),
-    /// Print made-up events that a contract accepts, as JSON lines
+    /// Print made-up events that are valid for a contract, as JSON lines
+    #[command(after_help = examples(&["sample item --count 10"]))]
     Sample(sample::Arguments),
     /// Install and operate the outbox
+    #[command(after_help = examples(&[
+        "db install --database postgres://localhost/shop",
+        "db status --check",
+        "db tail item --follow",
+    ]))]
     Db(db::Arguments),
     /// Send the outbox's events to Kafka, until SIGINT or SIGTERM
+    #[command(after_help = examples(&[
+        "relay --to stdout --database postgres://localhost/shop",
+        "relay --to kafka://localhost:9092 --create-topics",
+    ]))]
     Relay(relay::Arguments),
-    /// Write the catalog, a static site
+    /// Write the catalog of contracts as a static website
+    #[command(after_help = examples(&["docs --out site"]))]
     Docs(catalog::Arguments),
     /// Print the contracts as ODCS or AsyncAPI
+    #[command(after_help = examples(&["export item --format asyncapi"]))]
     Export(export::Arguments),
     /// Print the completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to print the script for
+        shell: clap_complete::Shell,
+    },
 }
 
 #[doc(hidden)]

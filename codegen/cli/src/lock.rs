@@ -15,8 +15,8 @@ use std::path::Path;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Rebuild on the history of this git revision or project's folder. That drops revisions which it does not have,
-    /// and settles merge conflicts
+    /// Rebuild the lock on top of this git revision or project folder. This resolves merge conflicts, and drops
+    /// revisions that BASE does not have
     #[arg(long, value_name = "BASE")]
     against: Option<String>,
 }

@@ -6,7 +6,8 @@ use eventpact_project::Rehearsal;
 #[derive(clap::Args)]
 #[group(id = "scratch_options")]
 pub struct Options {
-    /// A server on which databases may be created and dropped, or `none` [default: start one from this machine's programs]
+    /// A database server on which eventpact may create and drop temporary databases, or `none` [default: start a server
+    /// that is installed on this machine]
     #[arg(long, value_name = "URL", env = "EVENTPACT_SCRATCH_URL", hide_env_values = true)]
     scratch: Option<String>,
 }

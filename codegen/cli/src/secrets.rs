@@ -7,7 +7,7 @@ pub fn exit_without_secrets<T>(error: clap::Error) -> T {
         error.exit()
     }
     anstream::eprintln!(
-        "error: a URL is out of place, or its option refuses it; a database's goes after `--database`, and a registry's after `--registry`"
+        "error: a URL is out of place, or is not valid for its option; put a database URL after `--database`, and a registry URL after `--registry`"
     );
     std::process::exit(2)
 }

@@ -10,10 +10,10 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Write nothing, and fail if a copy is not up to date
+    /// Write nothing, and fail if a copy in synced/ is not up to date
     #[arg(long)]
     check: bool,
-    /// How long each repository may take
+    /// The time limit for fetching each repository
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = humantime::parse_duration)]
     timeout: Duration,
 }
@@ -98,7 +98,7 @@ fn refusal(
             let error = Diagnostic { message, ..(**fault).clone() };
             match &fault.at {
                 Some(at) if at.path() != repository.url.span.path() => error.note(
-                    "that repository's team must mend this; until then, an earlier commit can be the `ref`",
+                    "that repository's team must fix this; until then, you can set `ref` to an earlier commit",
                 ),
                 at => error.at(at.as_ref().unwrap_or(&repository.url.span)),
             }
@@ -106,6 +106,7 @@ fn refusal(
     };
     error.note(match last {
         Some(last) => format!("the last copy stays, and still counts: {}", last.state(Some(today))),
-        None => "there is no sound copy of it, so the project fails until there is".into(),
+        None => "there is no usable copy of it, so the project fails to load until a sync succeeds"
+            .into(),
     })
 }

@@ -24,7 +24,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
     })?;
     invocation::report(warnings(&database))?;
     invocation::print(match arguments.format {
-        Format::Human if database.tables.is_empty() => "The DDL leaves no tables.\n".into(),
+        Format::Human if database.tables.is_empty() => "The DDL defines no tables.\n".into(),
         Format::Human => database.tables.iter().map(describe).collect::<Vec<_>>().join("\n"),
         Format::Json => {
             let tables: Vec<Value> = database.tables.iter().map(table_json).collect();

@@ -35,7 +35,7 @@ fn lineage_and_figures_come_from_the_mapping_and_the_settings() {
     project
         .run(&["explain", "item"])
         .exits(0)
-        .says("passing states")
+        .says("intermediate states")
         .says("no transaction boundaries");
 }
 

@@ -85,7 +85,7 @@ fn the_report_names_the_setting_and_the_columns() {
     assert!(manual.contains(section), "docs/design.md lacks\n{section}");
 
     project.edit(ITEM, "  where:", "  capture: queue\n  where:");
-    project.run(&["explain", "item"]).exits(0).says("What `quarantine` can park");
+    project.run(&["explain", "item"]).exits(0).says("What `quarantine` can hold back");
     project.edit(ITEM, "capture: queue", "capture: stream");
     for contract in ["item", "item_click"] {
         let report = explained(&project, contract);

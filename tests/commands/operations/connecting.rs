@@ -110,7 +110,11 @@ fn a_wrong_url_is_explained_and_never_quoted() {
             &["db", "tail", &good],
             &["db", "drain", "--batch", &good],
         ] {
-            project.run(arguments).exits(2).says("goes after `--database`").never_says("hunter2");
+            project
+                .run(arguments)
+                .exits(2)
+                .says("put a database URL after `--database`")
+                .never_says("hunter2");
         }
     }
 }

@@ -132,7 +132,7 @@ mod on_registry {
         attempt(&[("CA", &key)]).exits(2).says("holds no PEM certificate");
         attempt(&[("CA", &authority), ("CERT", &authority), ("KEY", &key)])
             .exits(2)
-            .says("not that of its certificate");
+            .says("does not match its certificate");
         assert_eq!(registry.state().requests, [""; 0]);
         attempt(&[("CA", &authority), ("CERT", &certificate), ("KEY", &key)]).exits(0);
     }

@@ -61,7 +61,7 @@ fn owner_and_pii_follow_the_contract_where_they_are_kept() {
 fn a_registry_that_cannot_parse_metadata_gets_the_schemas_without_it() {
     let (registry, project) = (FakeRegistry::start(Flavour::Redpanda), project(""));
     let first = publish(&project, &registry.url, &[]).exits(0);
-    first.says("registered revision 1 as id 1").says("this registry takes no metadata");
+    first.says("registered revision 1 as id 1").says("this registry does not accept metadata");
     // Now the subject is asked whether it would take the revision.
     add_field(&project, "email: {type: string, optional: true, pii: true}");
     publish(&project, &registry.url, &["--dry-run"]).exits(0).says("would register revision 2");
@@ -85,7 +85,7 @@ fn a_request_that_is_invalid_is_no_incompatibility_and_keeps_its_metadata() {
         let answer = json!({"error_code": code, "message": "Invalid schema"}).to_string();
         registry.fail(REGISTER, attempts, Fault::Answer(422, answer));
         let refused = publish(&project, &registry.url, &[]).exits(1).says("Invalid schema");
-        refused.says("no incompatibility").never_says("make the contract compatible");
+        refused.says("not a compatibility error").never_says("make the contract compatible");
         assert!(registry.state().schemas.is_empty());
     }
 }

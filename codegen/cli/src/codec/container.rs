@@ -30,7 +30,8 @@ fn as_avro(contract: &Contract) -> Outcome<(String, Codec)> {
 /// Writes nothing unless every line is a valid event. `compression` is a codec's name in the Avro specification.
 pub fn encode(entry: &Entry, writer: &Contract, compression: &str) -> Outcome {
     let (schema, codec) = as_avro(writer)?;
-    let schema = Schema::parse_str(&schema).context("the contract's schema cannot head a file")?;
+    let schema = Schema::parse_str(&schema)
+        .context("the contract's schema cannot be used in an Avro container file")?;
     let datums = GenericDatumReader::builder(&schema).build()?;
     let mut file = Writer::with_codec(
         &schema,

@@ -10,7 +10,7 @@ use serde_json::json;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// `name` or `name@version` [default: every contract that is filled from tables]
+    /// The contract, as NAME or NAME@VERSION [default: every contract that is filled from tables]
     #[arg(value_parser = super::contract_name)]
     contract: Option<String>,
     /// Start from the first key, even if an earlier backfill was interrupted
@@ -42,7 +42,7 @@ pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -
         // Its consumers would take a whole history for new events.
         if arguments.resend && arguments.contract.is_none() && session.is_append_only(&installed) {
             anstream::eprintln!(
-                "{contract}: skipped, as it is append-only; name it to repeat the event of every row"
+                "{contract}: skipped, as it is append-only; name it as an argument to publish every row's event again"
             );
             continue;
         }

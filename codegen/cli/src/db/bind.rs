@@ -12,13 +12,13 @@ use serde_json::json;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// `name` or `name@version`
+    /// The contract, as NAME or NAME@VERSION
     #[arg(value_parser = super::contract_name)]
     contract: String,
-    /// The id of the value's schema
+    /// The registry id of the value's schema
     #[arg(long, value_name = "N", required_unless_present = "key_id", value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
     id: Option<u32>,
-    /// The id of the key's schema, under `key_format: schema`
+    /// The registry id of the key's schema, under `key_format: schema`
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
     key_id: Option<u32>,
 }

@@ -15,7 +15,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Keep waiting for more when the queue is empty, until SIGINT or SIGTERM
+    /// Keep running when the queue is empty, until SIGINT or SIGTERM
     #[arg(long)]
     follow: bool,
     #[command(flatten)]

@@ -15,10 +15,11 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Remove or downgrade this installed contract, although the project has not retired it: `name` or `name@version`
+    /// Let the install remove or downgrade this contract (NAME or NAME@VERSION), although the project has not retired
+    /// it
     #[arg(long, value_name = "CONTRACT", value_parser = super::contract_name)]
     allow: Vec<String>,
-    /// Leave the keys that this install makes stale to `db backfill`, not to the next drain
+    /// Wait for `db backfill` to republish the keys that this install makes stale. By default the next drain does it
     #[arg(long)]
     no_backfill: bool,
 }
@@ -44,7 +45,7 @@ pub fn install(
         for installed in &contracts {
             let how = installed.capture.as_ref().map(|capture| format!("capture: {capture}"));
             let how = how.as_deref().unwrap_or(match installed.unbound.is_empty() {
-                true => "not written by the database",
+                true => "the database does not write its events",
                 false => "needs `eventpact db bind` before the application adds its events",
             });
             text += &format!("  {} ({how})\n", installed.contract);
@@ -67,7 +68,7 @@ async fn run_script(session: &Session<'_>, script: &str) -> Outcome {
     if let Ok(outcome) = tokio::time::timeout(Duration::from_secs(5), &mut running).await {
         return Ok(outcome?);
     }
-    anstream::eprintln!("still trying: other transactions may be holding a table");
+    anstream::eprintln!("still trying: other transactions may be holding a lock on a table");
     Ok(running.await?)
 }
 
@@ -109,7 +110,7 @@ pub async fn uninstall(project: &Project, session: &Session<'_>, format: Format)
     run_script(session, &script).await?;
     for slot in session.slots().await?.iter().filter(|slot| slot.own) {
         anstream::eprintln!(
-            "warning: the replication slot {} stays, and holds WAL until debezium/teardown.sql drops it",
+            "warning: the replication slot {} stays, and holds WAL until you drop it by running debezium/teardown.sql",
             slot.name
         );
     }

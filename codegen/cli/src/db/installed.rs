@@ -13,7 +13,7 @@ pub fn waiting(installed: &Installed) -> Option<String> {
     let Installed { contract, capture, unbound, .. } = installed;
     (capture.is_some() && !unbound.is_empty()).then(|| {
         let command = bind_command(installed);
-        format!("{contract} waits for a registry id, and its keys queue until then: {command}")
+        format!("{contract} waits for a registry id, and its changes stay queued until you bind one: {command}")
     })
 }
 
@@ -99,7 +99,7 @@ impl Session<'_> {
         let held = self.held_back().await?;
         let waits = |Sweep { contract, .. }: &Sweep| {
             format!(
-                "warning: a sweep of {contract} waits for open transactions to end; drain again then\n"
+                "warning: a sweep of {contract} waits for open transactions to end; drain again once they have\n"
             )
         };
         Ok(if held.is_empty() { self.unswept().await.iter().map(waits).collect() } else { held })

@@ -30,7 +30,7 @@ impl std::fmt::Display for Threatened {
             Loss::Source => (
                 "is filled from tables, and this checkout would stop that",
                 "update the checkout",
-                "stop and drop its queued changes",
+                "stop filling it and drop its queued changes",
             ),
         };
         let contract = &self.contract;
@@ -52,8 +52,7 @@ pub async fn rivals(session: &Session<'_>) -> Outcome<Vec<String>> {
     let topics = Vec::from_iter(published.map(|entry| &*entry.contract.topic));
     let describe = |Rival { schema, topic }| {
         format!(
-            "the outbox `{schema}` in this database writes the topic {topic}, which must have one writer; \
-             with `database.outbox.schema: {schema}`, drain it and run `eventpact db uninstall`"
+            "the outbox `{schema}` in this database writes the topic {topic}, which must have one writer; to remove that outbox, set `database.outbox.schema: {schema}`, drain it and run `eventpact db uninstall`"
         )
     };
     Ok(session

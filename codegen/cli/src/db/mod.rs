@@ -25,6 +25,7 @@ pub use bind::bind_all;
 pub use rollout::inspect;
 pub use statistics::measure;
 
+use crate::examples;
 use crate::invocation::{Invocation, Needs, Outcome};
 use crate::output::Format;
 use crate::secrets::contract_name;
@@ -47,6 +48,7 @@ pub struct Arguments {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Write the schema file, from the project's `migrate` command or from a database
+    #[command(after_help = examples(&["db snapshot", "db snapshot --check"]))]
     Snapshot(snapshot::Arguments),
     #[command(flatten)]
     Outbox(Operation),
@@ -55,22 +57,30 @@ enum Command {
 #[derive(clap::Subcommand)]
 enum Operation {
     /// Install or upgrade the outbox
+    #[command(after_help = examples(&["db install --database postgres://localhost/shop"]))]
     Install(install::Arguments),
     /// Remove the outbox, with every event that is still in it
     Uninstall,
-    /// Compare what is installed with the project, and show what is waiting
+    /// Compare what is installed with the project, and show queued changes and problems
+    #[command(after_help = examples(&["db status --check"]))]
     Status(status::Arguments),
-    /// Bind the id that a schema registry gave to a contract's schema
+    /// Store a contract's schema registry id in the outbox, for use in its events
+    #[command(after_help = examples(&["db bind item --id 42"]))]
     Bind(bind::Arguments),
-    /// Write the events of queued keys, and do the sweeps that are owed
+    /// Write the events of queued keys, and run pending sweeps (comparisons of every key with the tables)
+    #[command(after_help = examples(&["db drain --follow"]))]
     Drain(drain::Arguments),
     /// Write events now for all rows whose last event is missing or stale
+    #[command(after_help = examples(&["db backfill item"]))]
     Backfill(backfill::Arguments),
     /// Compare the last event of each key with the tables, and exit 1 on drift
+    #[command(after_help = examples(&["db verify item"]))]
     Verify(verify::Arguments),
     /// Print the latest events, decoded
+    #[command(after_help = examples(&["db tail item --last 10 --follow"]))]
     Tail(tail::Arguments),
-    /// Delete old events, but none that the project's replication slot has not confirmed
+    /// Delete old events from the outbox, except those that the project's replication slot has not confirmed
+    #[command(after_help = examples(&["db prune --older-than 7d"]))]
     Prune(prune::Arguments),
 }
 

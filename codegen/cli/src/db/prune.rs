@@ -11,10 +11,11 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The age of the events to delete, such as 7d, 12h or 30min
+    /// Delete events that are older than this, such as 7d, 12h or 30min
     #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
     older_than: Duration,
-    /// Go ahead where the project has no replication slot to tell what was delivered. It never overrides that slot
+    /// Delete by age even if the project has no replication slot to confirm delivery. If it has one, unconfirmed events
+    /// still stay
     #[arg(long)]
     by_age_alone: bool,
     #[command(flatten)]

@@ -21,6 +21,6 @@ pub fn trust_only_its_authority(url: Option<&str>) -> Result<()> {
     #[cfg(unix)]
     anyhow::Context::context(
         Err(std::os::unix::process::CommandExt::exec(&mut again)),
-        "cannot start again with the authorities of `sslrootcert`",
+        "cannot restart eventpact to trust the certificate authorities in `sslrootcert`",
     )
 }

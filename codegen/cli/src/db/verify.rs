@@ -13,7 +13,7 @@ const NAMED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// `name` or `name@version` [default: every contract that triggers keep current]
+    /// The contract, as NAME or NAME@VERSION [default: every contract that triggers keep current]
     #[arg(value_parser = super::contract_name)]
     contract: Option<String>,
     #[command(flatten)]
@@ -52,7 +52,7 @@ pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -
         let contract = &installed.contract;
         if arguments.contract.is_none() && installed.capture.as_deref() == Some("manual") {
             anstream::eprintln!(
-                "{contract}: skipped, as the application says when it is published; name it to compare it"
+                "{contract}: skipped, as the application decides when it is published (`capture: manual`); name it as an argument to compare it"
             );
             continue;
         }
@@ -64,7 +64,7 @@ pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -
     }
     let drift = results.iter().any(|comparison| !comparison.keys.is_empty());
     let last = match (drift, results.is_empty()) {
-        (true, _) => "`eventpact db backfill` mends the drift\n",
+        (true, _) => "run `eventpact db backfill` to repair the drift\n",
         (false, true) => "there is no contract to compare\n",
         (false, false) => "",
     };
@@ -72,7 +72,7 @@ pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -
     match results.iter().find(|comparison| comparison.unexplained) {
         _ if drift => Err(Failure::Findings),
         Some(Comparison { contract, .. }) => Err(anyhow::anyhow!(
-            "keys of {contract} differ, and its queue is too long to tell whether that is drift, or no relay reads its log; drain it and verify again"
+            "keys of {contract} differ from the tables, but that may not be drift: its queue is too long to tell, or no relay reads its log; drain it and verify again"
         )
         .into()),
         None => Ok(()),
@@ -130,20 +130,20 @@ impl std::fmt::Display for Comparison {
         if self.append_only {
             writeln!(
                 f,
-                "  not judged: the values, since an update makes no event on an append-only stream"
+                "  not checked: the values, since an update makes no event on an append-only stream"
             )?;
         }
         if *pending > 0 {
             writeln!(
                 f,
-                "  not judged: {} with changes in the queue; drain it and verify again",
+                "  not checked: {} with changes in the queue; drain it and verify again",
                 counted(*pending, "key")
             )?;
         }
         if *quarantined > 0 {
             writeln!(
                 f,
-                "  not judged: {} in quarantine; see `eventpact db status`",
+                "  not checked: {} in quarantine; see `eventpact db status`",
                 counted(*quarantined, "key")
             )?;
         }

@@ -60,7 +60,7 @@ pub fn text(tables: &[Logged]) -> String {
     });
     section("Replica identities", [head].into_iter().chain(tables.iter().map(row)))
         + &section(
-            "FULL logs the whole old row of each update and delete. An index as the identity logs less",
+            "FULL logs the whole old row of each update and delete. To log less, use an index as the identity",
             cheaper.flatten().map(|line| vec![line]),
         )
 }

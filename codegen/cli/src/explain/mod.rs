@@ -18,16 +18,16 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A contract, or a finding's id such as field-missing [default: list the ids]
+    /// A contract, or a rule's id such as field-missing [default: list the rules]
     #[arg(value_name = "CONTRACT or RULE")]
     subject: Option<String>,
-    /// Take the figures from this database's statistics, where it has them
+    /// Base the estimates on this database's statistics, where it has them
     #[arg(long, value_name = "URL", requires = "subject")]
     database: Option<String>,
     /// Count PostgreSQL's writes for this long, such as 60s [default: since its statistics were reset]
     #[arg(long, value_name = "TIME", requires = "database", value_parser = humantime::parse_duration)]
     sample: Option<Duration>,
-    /// How to print a contract's figures
+    /// How to print the report on a contract
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
 }
@@ -54,7 +54,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
     let Some(page) = page else {
         let ids: Vec<&str> = all.iter().map(|(id, _)| *id).collect();
         let hint = nearest(&id, &ids).map_or(
-            "`eventpact explain` lists them, and -C names a contract's project".into(),
+            "`eventpact explain` lists the rules; to explain a contract, give its project's folder with -C".into(),
             |id| format!("did you mean `{id}`?"),
         );
         return Err(anyhow!("there is no rule `{typed}`; {hint}").into());

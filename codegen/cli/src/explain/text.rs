@@ -7,7 +7,7 @@ use eventpact_model::schema::Stream;
 use eventpact_model::syntax::{Capture, OnViolation, Source};
 use serde_json::json;
 
-const WEAKER: &str = "A stream processor writes the events. They can show passing states, which the tables never held together.\n\
+const WEAKER: &str = "A stream processor writes the events. They can show intermediate states, with values that the tables never held at the same time.\n\
     They have no transaction boundaries, and no sequence header.";
 
 pub fn page(
@@ -28,14 +28,14 @@ pub fn page(
             "A transaction queues the keys that it changes, and a drain writes their events."
         }
         (Some(Capture::Log), _) => {
-            "The relay finds the changes in the log, and writes their events. A transaction runs no trigger."
+            "The relay reads the changes from the write-ahead log, and writes their events. Transactions run no trigger."
         }
         (Some(Capture::Manual), _) => {
-            "The application names each key that changed. No change causes an event by itself."
+            "The application reports each key that changed. No change causes an event by itself."
         }
         (Some(Capture::Stream), _) => WEAKER,
         (None, Some(Source::Streams(_))) => {
-            "A stream processor writes one event for each driving event, with the facts as they were at its time.\n\
+            "A stream processor writes one event for each driving event, with the joined facts as they were at that event's time.\n\
             A change to a fact re-emits nothing. A fact that arrives late is missed, and there is no sequence header."
         }
         (None, _) => "The application builds the events.",
@@ -85,20 +85,28 @@ pub fn page(
             figure(it.bytes.value()),
         ]
     };
-    let head =
-        ["", "rows", "rows read", "writes a day", "keys a write", "events a day", "share", "bytes"]
-            .map(String::from)
-            .to_vec();
+    let head = [
+        "",
+        "rows",
+        "rows read",
+        "writes a day",
+        "keys per write",
+        "events a day",
+        "share",
+        "bytes",
+    ]
+    .map(String::from)
+    .to_vec();
     page += &section(
         "Cost of each table",
         relations().take(1).map(|_| head.clone()).chain(relations().map(cost)),
     );
     let totals = [
-        ("bytes an event", profile.event_bytes),
+        ("bytes per event", profile.event_bytes),
         ("events a day", profile.events_per_day),
         ("bytes a day", profile.bytes_per_day()),
     ];
-    let reads = relations().next().map(|_| ("rows read an event", profile.rows_read));
+    let reads = relations().next().map(|_| ("rows read per event", profile.rows_read));
     page += &section(
         "Estimates",
         reads.into_iter().chain(totals).map(|(label, value)| vec![label.into(), value.to_string()]),
@@ -115,18 +123,20 @@ pub fn page(
     let source = match (is_live, seconds) {
         _ if profile.relations.is_empty() => return page,
         (false, _) => "Figures are from `database.tables`.".into(),
-        (true, None) => "Rows are the database's. Writes are from `database.tables`; on PostgreSQL, --sample counts them.".into(),
-        (true, Some(seconds)) => format!("Figures are the database's, with the writes of {} seconds.", rounded(seconds)),
+        (true, None) => "Row counts are from the database. Write rates are from `database.tables`; on PostgreSQL, --sample measures them.".into(),
+        (true, Some(seconds)) => format!("Figures are from the database, with writes counted over {} seconds.", rounded(seconds)),
     };
     page + &format!(
-        "\n{source} Every write counts, so a `where` and writes to other columns make the real number smaller.\n"
+        "\n{source} The estimates count every write, so the real number is smaller if a `where` filters rows or writes change only unmapped columns.\n"
     )
 }
 
 pub fn violations(action: OnViolation, possible: &[Violation]) -> String {
     let (title, none) = match action {
         OnViolation::Reject => ("What `reject` can refuse", "`reject` can refuse nothing"),
-        OnViolation::Quarantine => ("What `quarantine` can park", "`quarantine` can park nothing"),
+        OnViolation::Quarantine => {
+            ("What `quarantine` can hold back", "`quarantine` can hold back nothing")
+        }
     };
     if possible.is_empty() {
         return format!("\n{none}: the contract holds every value of its columns' types.\n");

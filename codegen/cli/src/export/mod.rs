@@ -17,7 +17,7 @@ enum Format {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// [default: all of the project's own]
+    /// The contracts to export [default: all of the project's own]
     #[arg(value_name = "CONTRACT")]
     contracts: Vec<String>,
     /// The standard to write, as YAML

@@ -44,7 +44,7 @@ pub fn run(api: &Api, survey: &mut Survey, writes: &[Write]) -> Outcome {
                     || Ok(survey::level(api, "config/{}", name)?.filter(|shown| *shown == level));
                 if eventually(shown)?.is_none() {
                     return Err(anyhow!(
-                        "the registry took the level `{level}` for `{name}`, and does not show it"
+                        "the registry accepted the compatibility level `{level}` for `{name}`, but does not show it when asked"
                     )
                     .into());
                 }
@@ -73,7 +73,7 @@ pub fn run(api: &Api, survey: &mut Survey, writes: &[Write]) -> Outcome {
                 })?;
                 let lost = || {
                     anyhow!(
-                        "the registry gave the id {id} in `{name}`, and does not find that schema under it"
+                        "the registry gave the schema the id {id} in `{name}`, but does not find that schema under it"
                     )
                 };
                 survey.found[index] = Some(found.ok_or_else(lost)?);

@@ -33,12 +33,12 @@ pub fn refused(subject: &Subject, schema: &Schema, reason: &str) -> Diagnostic {
 pub fn unreadable(subject: &Subject, schema: &Schema, reply: &Reply) -> Diagnostic {
     let format = subject.entry.contract.format;
     refused(subject, schema, &reply.error().to_string()).help(format!(
-        "this is no incompatibility: check that the registry supports `format: {format}`, and try `--no-metadata`"
+        "this is not a compatibility error: check that the registry supports `format: {format}`, and try `--no-metadata`"
     ))
 }
 
 pub fn read_only(subject: &Subject, mode: &str) -> Diagnostic {
-    let message = format!("`{}` takes no new schema: its mode is {mode}", subject.name);
+    let message = format!("`{}` accepts no new schema: its mode is {mode}", subject.name);
     finding(subject, Severity::Error, REFUSAL, message).help("set the subject's mode to READWRITE")
 }
 
@@ -73,7 +73,7 @@ pub fn drift(survey: &Survey) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for version in survey.ahead() {
         let message =
-            format!("version {} of `{name}` is no revision of this contract", version.version);
+            format!("version {} of `{name}` matches no revision of this contract", version.version);
         let help = "update this checkout; if somebody else registered it, adopt its change or delete that version";
         found.push(drift(Severity::Error, message).help(help));
     }

@@ -30,25 +30,26 @@ const MAX_REFERENCES: usize = 1000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The registry, with its path if it has one
+    /// The schema registry's URL, including its path if it has one
     #[arg(long, env = "EVENTPACT_REGISTRY_URL", hide_env_values = true, value_name = "URL")]
     registry: String,
     /// Print the plan, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Bind the ids in this database's outbox
+    /// Also store the schema ids in this database's outbox, as `db bind` does
     #[arg(long, value_name = "URL")]
     database: Option<String>,
     /// Print the SQL that binds the ids, and nothing else
     #[arg(long, conflicts_with = "format")]
     sql: bool,
-    /// Print each id as a variable for the joiners' fill.sh, and nothing else
+    /// Print only the ids, as shell variables for the fill.sh scripts of Flink and ksqlDB
     #[arg(long, conflicts_with_all = ["format", "sql"])]
     env: bool,
-    /// Send no owner and no list of pii fields
+    /// Do not send the owner and the list of pii fields as schema metadata
     #[arg(long)]
     no_metadata: bool,
-    /// A git revision or a project's folder for the gate to compare with [default: the project's own lock]
+    /// The git revision or project folder to check compatibility against before publishing [default: the project's own
+    /// lock]
     #[arg(long, value_name = "BASE")]
     against: Option<String>,
     /// How to print the result
@@ -128,7 +129,7 @@ pub fn newest(
         }
         let (subject, number) = (reference["subject"].as_str())
             .zip(reference["version"].as_i64().filter(|_| fetched.len() < MAX_REFERENCES))
-            .context("the registry's references are incomplete, or have no end")?;
+            .context("the schema's references in the registry are incomplete, or there are too many of them")?;
         let found: Value =
             api.send("GET", &format!("subjects/{{}}/versions/{number}"), subject, None)?.parse()?;
         references.splice(0..0, found["references"].as_array().cloned().unwrap_or_default());
@@ -194,7 +195,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
     })?;
     if surveys.iter().any(|survey| survey.lacks_metadata) {
         anstream::eprintln!(
-            "note: this registry takes no metadata, so it shows no `owner` and no `pii`"
+            "note: this registry does not accept metadata, so it shows no `owner` and no `pii`"
         );
     }
 

@@ -25,19 +25,19 @@ use serde::Serialize;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// `name`, or `name@version` for the move from that version, or to it if it is the newest
+    /// The contract. NAME@VERSION selects the move from that version, or the move to it if it is the newest
     #[arg(value_parser = crate::secrets::contract_name)]
     contract: String,
     /// Check the new version in this database, and compare it with the old one
     #[arg(long, value_name = "URL")]
     database: Option<String>,
-    /// A shared field that is meant to differ
+    /// Accept different values in this field, which both versions have
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     ignore: Vec<String>,
-    /// The versions are meant to have different sets of keys
+    /// Accept that the two versions have different sets of keys
     #[arg(long)]
     ignore_keys: bool,
-    /// Exit 1 unless every check is ok, so that readers can move
+    /// Exit 1 unless every check passes, which means that readers can move to the new version
     #[arg(long)]
     check: bool,
     /// How to print the result
@@ -128,11 +128,11 @@ impl Move<'_> {
                     let step = Step::run("lock", "record the revision", "eventpact lock");
                     found.problem(Name::Locked, format!("{version} differs from its lock"), step);
                 }
-                None => found.ok(Name::Locked, "both versions equal their locks"),
+                None => found.ok(Name::Locked, "both versions match their locks"),
             }
         }
         let rest = match url {
-            Some(_) => "an earlier step comes first",
+            Some(_) => "not checked until an earlier step is done",
             None => "no database was given",
         };
         let compares = !self.old.is(Status::Retired);
@@ -158,7 +158,7 @@ impl Move<'_> {
                 reason(new).or_else(|| reason(old)).or_else(|| {
                     self.fields.pairing().is_none().then(|| {
                         "neither version has the other's key fields, so their events cannot be paired; \
-                         give a renamed one `aliases`"
+                         if a key field was renamed, list its old name in `aliases`"
                             .into()
                     })
                 })

@@ -43,11 +43,15 @@ pub fn step(change: &Move, found: &Inspection, readers: &[Reader]) -> Step {
         _ if !readers.is_empty() => move_readers(change, readers),
         (Status::Retired, None) if change.project.model.settings.database.is_some() => {
             let command = format!("eventpact rollout {old} --database URL");
-            return Step::run("check", "the files are finished; check the database", command);
+            return Step::run(
+                "check",
+                "the contract files need no more changes; check the database",
+                command,
+            );
         }
         (Status::Retired, None) => {
             let text = format!(
-                "the files are finished; see for yourself that {new} is written and {old} is not"
+                "the contract files need no more changes; confirm that {new} gets events and {old} does not"
             );
             return Step::new("check", text);
         }
@@ -82,7 +86,7 @@ fn retire(old: Version) -> Step {
         Some(sunset) => Step::new("wait", format!("wait for the sunset of {old}, on {sunset}")),
         None => Step::new(
             "retire",
-            format!("in a merge of its own, set `status: retired` in {}, {LOCK}", old.file()),
+            format!("in a separate merge, set `status: retired` in {}, {LOCK}", old.file()),
         ),
     }
 }
@@ -96,11 +100,13 @@ fn move_readers(Move { old, new, .. }: &Move, readers: &[Reader]) -> Step {
             format!("read {new}, and name it in place of {old} under `consumes` in eventpact.yaml")
         }
         Kind::Contract => {
-            format!("name {new} in place of {old} in the `source` of {names}, or retire that")
+            format!(
+                "name {new} in place of {old} in the `source` of {names}, or retire each of those"
+            )
         }
         Kind::Consumer => format!(
             "have {names} read {new}, and move each from the `consumers` of {} to those of {}, {LOCK}; \
-             one with its own repository changes its `consumes` instead",
+             a consumer with its own repository changes its `consumes` instead",
             old.file(),
             new.file()
         ),
@@ -115,8 +121,9 @@ fn imported(change: &Move, readers: &[Reader]) -> Step {
     if new.is(Status::Draft) {
         return Step::new("wait", format!("wait for the team {owner} to publish {new}"));
     } else if readers.first().is_none_or(|reader| reader.kind == Kind::Consumer) {
-        let text =
-            format!("nothing here declares that it reads {old}; the rest is for the team {owner}");
+        let text = format!(
+            "nothing here declares that it reads {old}; the remaining steps are up to the team {owner}"
+        );
         return Step::new("none", text);
     }
     let step = move_readers(change, readers);

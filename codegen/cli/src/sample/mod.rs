@@ -26,10 +26,10 @@ pub struct Arguments {
     /// How many events to print, one on each line
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(..=MAX_COUNT))]
     count: u32,
-    /// The same seed gives the same events
+    /// The random seed. The same seed gives the same events
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
-    /// Give values at the limits of their types and constraints: the highest, the lowest, then mixtures
+    /// Use values at the limits of their types and constraints: the highest, the lowest, then mixtures
     #[arg(long)]
     edge_cases: bool,
 }

@@ -15,10 +15,10 @@ use std::path::Path;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Only these contracts' tests
+    /// Run only the tests of these contracts [default: all]
     #[arg(value_name = "CONTRACT")]
     contracts: Vec<String>,
-    /// Write the events that the mapping gives into each test that does not pass
+    /// Replace the expected events of each failing test with those that the mapping gives
     #[arg(long)]
     update: bool,
     /// How to print the failures

@@ -206,7 +206,7 @@ impl Replay {
     pub(super) fn link(&mut self, parent: Id, child: Id, attach: bool) -> Outcome {
         let catalog = &mut self.catalog;
         if attach && catalog.family(child).contains(&parent) {
-            return Err(Fault::new("a table cannot descend from itself"));
+            return Err(Fault::new("a table cannot inherit from itself"));
         }
         catalog.relations[parent].children.retain(|id| *id != child);
         catalog.relations[child].parents.retain(|id| *id != parent);

@@ -110,8 +110,9 @@ impl Replay {
 
     /// A table whose columns another copies, along with the unsupported statements on them.
     pub(super) fn source(&mut self, name: &TableName) -> Outcome<Id> {
-        let unknown =
-            || Fault::new(format!("it takes its columns from `{name}`, which is no known table"));
+        let unknown = || {
+            Fault::new(format!("it takes its columns from `{name}`, which is not a known table"))
+        };
         let id = self
             .catalog
             .require(name)

@@ -55,7 +55,7 @@ impl Replay {
                 }
             }
             "ROLLBACK" | "ABORT" if self.uncommitted => {
-                return self.anywhere("it takes back statements that were replayed");
+                return self.anywhere("it rolls back statements that were already replayed");
             }
             "SOURCE" => return self.anywhere(super::INCLUDES),
             _ => {}

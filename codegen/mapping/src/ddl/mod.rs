@@ -176,7 +176,7 @@ impl Replay {
         }
         let start = &text[..text.floor_char_boundary(2)];
         if uncertain::placeholder(start, part.bare_placeholders) == Some(0) {
-            return self.anywhere("a placeholder or a template decides what it is");
+            return self.anywhere("a placeholder or a template decides what it does");
         }
         if statement.swallows {
             return Err(Fault::new("it runs into the next statement; a `;` is missing"));

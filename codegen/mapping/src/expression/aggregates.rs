@@ -48,7 +48,7 @@ impl Typer<'_, '_> {
     pub fn aggregate(&mut self, call: &Call, node: &ast::Expr) -> Option<Expr> {
         let Some(over) = self.aggregation.take() else {
             return self.refuse(misplaced(
-                format!("`{}` has no rows to run over here", call.name),
+                format!("the aggregate `{}` has no rows to run over here", call.name),
                 "put it in a subquery, or make it the `value` of a nested source, and outside other aggregates",
             ));
         };
@@ -272,7 +272,11 @@ impl Planner<'_> {
                 _ => self.total(all.order, over.rows, shown),
             };
         } else if !is_comparable(&given.ty) {
-            return Err(mismatch("only plain values can be told apart", &given, "cast it to text"));
+            return Err(mismatch(
+                "`distinct` and `group by` work only on plain values",
+                &given,
+                "cast it to text",
+            ));
         } else if is_by_value {
             // PostgreSQL orders distinct values only by the very expression that it collects.
             let by = if self.dialect() == Dialect::Postgres { all.value.clone() } else { given };
@@ -311,7 +315,11 @@ fn reduced(
     };
     let (ty, value) = match (function, &value.ty) {
         (Aggregate::Count, Json | Other) if distinct => {
-            return Err(mismatch("only plain values can be told apart", &value, "cast it to text"));
+            return Err(mismatch(
+                "`distinct` and `group by` work only on plain values",
+                &value,
+                "cast it to text",
+            ));
         }
         (Aggregate::Count, _) => (INT64, value),
         (Aggregate::All | Aggregate::Any, _) => (Bool, operators::truth(value, dialect)?),

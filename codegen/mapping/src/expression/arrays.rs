@@ -110,7 +110,7 @@ pub fn alike(left: Expr, right: Expr, needs: &str) -> Result<(Expr, Expr), Refus
         Some(ColumnType::Decimal(_)) => Some(ColumnType::Decimal(None)),
         Some(ty) => Some(ty).filter(is_comparable),
     };
-    let needs = format!("{needs} needs two arrays of like, plain values");
+    let needs = format!("{needs} needs two arrays of plain values of the same type");
     let ty = of(&ty.ok_or_else(|| mismatch(&needs, &left, "cast both, as in `tags::text[]`"))?);
     let side = |value| literal::adapt(value, &ty).map(|value| convert(value, &ty));
     Ok((side(left)?, side(right)?))

@@ -122,7 +122,7 @@ pub fn adapt(value: Expr, ty: &ColumnType) -> Result<Expr, Refusal> {
         Bytes { .. } => Err(invalid(text, "bytes", "write them in hexadecimal, as in `x'00ff'`")),
         _ => Err(refusal(
             "type-mismatch",
-            format!("`{text}` stands beside a value {}", describe(ty)),
+            format!("the constant `{text}` cannot be used with a value {}", describe(ty)),
             "cast that value to text",
         )),
     }
@@ -133,7 +133,9 @@ fn moment(text: &str, ty: &ColumnType) -> Result<Expr, Refusal> {
     if ["now", "today", "tomorrow", "yesterday"].contains(&text.trim().to_lowercase().as_str()) {
         return Err(refusal(
             "nondeterministic-expression",
-            format!("`'{text}'` depends on the clock, so no trigger could keep it true"),
+            format!(
+                "`'{text}'` depends on the clock, so no trigger could keep the event up to date"
+            ),
             "store the value in a column, and map that column",
         ));
     }

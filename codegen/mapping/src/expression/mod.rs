@@ -113,7 +113,7 @@ impl<'a> Planner<'a> {
         let key = match &key.ty {
             ty if is_comparable(ty) => Ok(key),
             _ => Err(operators::mismatch(
-                "only plain values can be told apart",
+                "`distinct` and `group by` work only on plain values",
                 &key,
                 "cast it to text",
             )),

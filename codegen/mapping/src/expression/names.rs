@@ -340,9 +340,9 @@ impl Typer<'_, '_> {
                     (error.rule, names)
                 {
                     if *quote_style == Some('"') {
-                        error
-                            .notes
-                            .push(format!("double quotes make a name: for text, write `'{text}'`"));
+                        error.notes.push(format!(
+                            "double quotes mark a column name: for text, write `'{text}'`"
+                        ));
                     } else if self.text.span.text() == format!("'{text}'") {
                         error.notes.push(format!(
                             "YAML removes the outer quotes: for text, write `\"'{text}'\"`"

@@ -313,7 +313,13 @@ pub fn binary(
             match types::widened(&right.ty) {
                 ColumnType::Date if operator == Subtract => ((left, right), INT32),
                 INT32 => ((left, convert(right, &INT32)), ColumnType::Date),
-                _ => return Err(mismatch("a date moves by an int32 of days", &right, "cast it")),
+                _ => {
+                    return Err(mismatch(
+                        "only an int32 number of days can be added to or subtracted from a date",
+                        &right,
+                        "cast it",
+                    ));
+                }
             }
         }
         Add | Subtract | Multiply | Divide | Remainder => {

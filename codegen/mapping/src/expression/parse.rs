@@ -36,7 +36,7 @@ pub fn too_large(text: &Text) -> Refusal {
     let message = format!(
         "this expression nests more than {MAX_DEPTH} levels deep, or has more than {MAX_TOKENS} parts or {MAX_KB} kB"
     );
-    let help = "shorten it: `in (...)` replaces a chain of `or`, and a joined table a long `case`";
+    let help = "shorten it: replace a chain of `or` with `in (...)`, and a long `case` with a joined table";
     refusal("invalid-expression", message, help).at(&text.span).into()
 }
 

@@ -54,7 +54,7 @@ fn scan(pattern: &str) -> Result<Traits, &'static str> {
                     let is_count = |text: &str| text.parse::<u8>().is_ok();
                     let (least, most) = counts.split_once(',').unwrap_or((counts, ""));
                     let is_valid = is_count(least) && (most.is_empty() || is_count(most));
-                    foreign = (!is_valid).then_some("a brace that is no count below 256");
+                    foreign = (!is_valid).then_some("a brace that is not a count below 256");
                 } else if "(|".contains(previous) && !pattern.starts_with("***") {
                     return Err("it repeats nothing");
                 }
@@ -73,7 +73,11 @@ fn scan(pattern: &str) -> Result<Traits, &'static str> {
 /// `finds` says that the matched text counts, and not only whether there is any.
 fn check(pattern: &Expr, folds: bool, finds: bool, dialect: Dialect) -> Result<(), Refusal> {
     let invalid = |why| {
-        refusal("invalid-literal", format!("this is no regular expression: {why}"), "correct it")
+        refusal(
+            "invalid-literal",
+            format!("this is not a valid regular expression: {why}"),
+            "correct it",
+        )
     };
     let traits = pattern.literal().map(scan).transpose().map_err(invalid)?;
     let what = match traits {
@@ -81,7 +85,7 @@ fn check(pattern: &Expr, folds: bool, finds: bool, dialect: Dialect) -> Result<(
         None => "a computed value",
         Some(Traits { foreign: Some(what), .. }) => what,
         Some(Traits { branches: true, .. }) if finds => "`|`, a repeated group or a lazy count",
-        _ if folds && !pattern.literal().is_some_and(str::is_ascii) => "other letters than ASCII",
+        _ if folds && !pattern.literal().is_some_and(str::is_ascii) => "non-ASCII letters",
         _ => return Ok(()),
     };
     let help = "write a constant pattern of characters, classes such as `[a-z0-9]` and counts";

@@ -23,11 +23,12 @@ pub fn changing() -> impl Iterator<Item = &'static str> {
 /// For a function whose result can change while its rows do not.
 pub fn nondeterministic(name: &str) -> Option<Refusal> {
     let among = |names: &str| names.split_whitespace().any(|own| own.eq_ignore_ascii_case(name));
-    let causes = [(CLOCK, "the clock"), (CHANCE, "chance or a counter"), (SESSION, "the session")];
+    let causes =
+        [(CLOCK, "the clock"), (CHANCE, "randomness or a counter"), (SESSION, "the session")];
     let (_, cause) = causes.into_iter().find(|(names, _)| among(names))?;
     Some(refusal(
         "nondeterministic-expression",
-        format!("`{name}` depends on {cause}, so no trigger could keep it true"),
+        format!("`{name}` depends on {cause}, so no trigger could keep the event up to date"),
         "store the value in a column, and map that column",
     ))
 }

@@ -200,7 +200,8 @@ fn code(database: &Database, function: &Function) -> Result<Option<String>, Refu
     let called = with_callees(database, function);
     for caller in &called {
         if let Some(fault) = impurity(database, caller, &caller.code.to_lowercase()) {
-            let message = format!("`{}` {fault}, so no trigger could keep it true", caller.name);
+            let message =
+                format!("`{}` {fault}, so no trigger could keep the event up to date", caller.name);
             let help = "read tables with a subquery; a function must be IMMUTABLE, and use only its arguments";
             let error = refusal("nondeterministic-expression", message, help);
             return Err(error.related(&caller.origin, "it is defined here").into());

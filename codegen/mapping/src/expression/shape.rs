@@ -102,7 +102,7 @@ fn limit(query: &ast::Query) -> Result<Option<u32>, &'static str> {
         _ => return Err("skips rows, or keeps ties"),
     };
     let count = count.to_string().parse().ok().filter(|count| *count > 0);
-    count.map(Some).ok_or("has a `limit` that is no positive number")
+    count.map(Some).ok_or("has a `limit` that is not a positive number")
 }
 
 /// The names of the functions that it calls, in lower case, outside its subqueries and without window functions.

@@ -112,7 +112,7 @@ pub fn formatted(value: Expr, format: &Expr, dialect: Dialect) -> Result<Expr, R
     let other = || {
         let known = CODES.map(|(code, ..)| code).join(", ");
         let help = match dialect {
-            Dialect::Postgres => "give it a number, a date or a local time, and a constant format with no code of a locale or a zone".into(),
+            Dialect::Postgres => "give it a number, a date or a local time, and a constant format with no code that depends on a locale or a time zone".into(),
             _ => format!("give it a date or a time, and a constant format of {known}"),
         };
         refused::unsupported("this form of `to_char`", &help)

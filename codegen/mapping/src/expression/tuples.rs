@@ -16,7 +16,7 @@ pub fn compared(
     dialect: Dialect,
 ) -> Result<Expr, Refusal> {
     let help = format!(
-        "compare two rows of as many values, at most {MAX_VALUES}, with `=`, `<>`, `<` or `>`"
+        "compare two rows with the same number of values, at most {MAX_VALUES}, with `=`, `<>`, `<` or `>`"
     );
     let other = || refused::unsupported("this use of a row of values", &help);
     let fits = left.len() == right.len() && left.len() <= MAX_VALUES;

@@ -113,7 +113,7 @@ impl<'a> Planner<'a> {
             "map the tables that it reads, and compute aggregates in subqueries",
         );
         self.fail(error.at(at).note(
-            "a change is traced to its events only through selections, projections and joins",
+            "eventpact can find the events that a change affects only through filters, column lists and joins",
         ))
     }
 

@@ -29,7 +29,7 @@ impl Planner<'_> {
             return self.fail(
                 Diagnostic::error("key-not-unique", format!("`{table}` has no primary key"))
                     .at(&source.table.span)
-                    .note("an append-only stream knows by it which rows have had their event")
+                    .note("an append-only stream uses the primary key to track which rows have had their event")
                     .help(format!("give `{table}` a primary key, or a unique constraint on columns that are `not null`")),
             );
         };
@@ -46,9 +46,9 @@ impl Planner<'_> {
         };
         let why = match capture.value.uses_outbox() {
             true if capture.value.reads_log() => {
-                "the relay may read a stretch of the log twice, which would repeat its events"
+                "the relay may read part of the log twice, which would repeat its events"
             }
-            true => "a key that the application names does not say which row is new",
+            true => "the application reports only a key, which does not say which row is new",
             false => {
                 "a stream processor reads compacted mirrors, which lose a row that is deleted again"
             }

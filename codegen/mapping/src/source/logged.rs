@@ -16,9 +16,9 @@ pub fn check(plan: &Plan) -> Vec<Diagnostic> {
     }
     let counted = |(error, count): (Diagnostic, usize)| match count - 1 {
         0 => error,
-        more => {
-            error.note(format!("the table has {more} more partitions or heirs with such a fault"))
-        }
+        more => error.note(format!(
+            "the table has {more} more partitions or child tables with the same problem"
+        )),
     };
     errors.into_values().map(counted).collect()
 }
@@ -48,7 +48,7 @@ fn generated<'a>(Logged { table, readers, .. }: &Logged<'a>) -> Found<'a> {
         );
         let error = Diagnostic::error("invalid-capture", message)
             .related(&column.origin, "declared here")
-            .note("it leads from a changed row to its event, and PostgreSQL before 18 does not publish it")
+            .note("eventpact needs this column to find a changed row's event, and PostgreSQL before 18 does not publish it")
             .help("use a plain column for the key or the join, or write `capture: queue`");
         Some(((mapping, relation), error))
     })

@@ -204,15 +204,16 @@ impl Planner<'_> {
             (Form::Union(name), Some(select), None) => return self.union(ty, name, select, at),
             (_, Some(_), Some(_)) => (
                 "this has both `select` and `value`".into(),
-                "keep `select` for records, and else `value`",
+                "use `select` for a record, and `value` for any other type",
             ),
             (Form::Union(_), None, None) => (
-                format!("nothing says what each `{ty}` is"),
+                format!("this nested source gives no value for each `{ty}`"),
                 "add a `select` with a value for each branch",
             ),
-            (.., None) => {
-                (format!("nothing says what each `{ty}` is"), "give its expression as `value`")
-            }
+            (.., None) => (
+                format!("this nested source gives no value for each `{ty}`"),
+                "give its expression as `value`",
+            ),
         };
         self.fail(invalid(message, at, help))
     }

@@ -272,7 +272,7 @@ impl Planner<'_> {
             return self.fail(
                 Diagnostic::error("invalid-match", message)
                     .at(at)
-                    .note("a change is traced to its events through plain columns, so no `or`, cast or function can stand in for them")
+                    .note("eventpact finds the events that a change affects through equal columns, so the link cannot use `or`, a cast or a function")
                     .help(format!("equate two columns, as in `{}`; add the rest with `and`", self.likely_match(id))),
             );
         };

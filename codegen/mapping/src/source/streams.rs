@@ -202,10 +202,8 @@ impl<'a> Planner<'a> {
         let input = self.streams[column.relation.0];
         let field = field_at(input, &column.column)?;
         let (message, help) = if field.withheld {
-            let message = format!(
-                "`{}` travels as a claim check, so its value is not in the stream",
-                site.sql
-            );
+            let message =
+                format!("`{}` is a claim check, so its value is not in the stream", site.sql);
             (message, "leave it out, and let consumers fetch the body")
         } else if holds((self.contract, ty.required()), (input, field.declared), &mut Vec::new()) {
             return Some(Value::Copy(column.clone()));

@@ -92,7 +92,7 @@ impl Planner<'_> {
             );
         }
         if let Some(given) = source.on_violation.as_ref().filter(|_| !capture.uses_outbox()) {
-            let message = "`capture: stream` can neither reject a transaction nor park a key";
+            let message = "`capture: stream` can neither reject a transaction nor quarantine a key";
             let error = Diagnostic::error("invalid-capture", message).at(&given.span);
             self.report(error.note("a violation stops the job").help("remove `on_violation`"));
         } else if let Some(given) =
@@ -129,7 +129,7 @@ impl Planner<'_> {
                 {
                     let message = format!("on SQLite, `capture: manual` cannot find a row by the timestamp `{name}`");
                     let error = Diagnostic::error("invalid-capture", message).at(&capture.span);
-                    return self.fail(error.note("the table may hold it in any spelling").help("write `capture: queue`"));
+                    return self.fail(error.note("SQLite may store the same timestamp in several text formats").help("write `capture: queue`"));
                 }
                 let column = column.column.clone();
                 return Some(KeyField { field: name.clone(), column, value: value.clone() });
@@ -140,7 +140,7 @@ impl Planner<'_> {
                 Diagnostic::error("invalid-key", format!("the key field `{name}` is not a column of `{root}`"))
                     .at(selected.map(|s| &s.field.span).or(self.contract.origin("key")))
                     .path(name)
-                    .note("a deleted row's key must follow from that row alone, and tell it from all others")
+                    .note("when a row is deleted, its key must be computed from that row alone, and must be unique")
                     .help(format!("map it to a column of `{root}`, with no cast that rounds, and no function but `encode(..., 'hex')`")),
             )
         }))?;

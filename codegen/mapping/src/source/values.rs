@@ -67,9 +67,9 @@ impl Planner<'_> {
             Some(Field { default: Some(value), .. }) => Some(Value::Constant(value.clone())),
             Some(field) if field.ty.is_optional() => Some(Value::Null),
             _ => self.fail(
-                Diagnostic::error("unmapped-field", "there is no default to take")
+                Diagnostic::error("unmapped-field", "this field has no `default` to use")
                     .at(&text.span)
-                    .help("declare a `default` for the field; a column of that name needs its table, as in `item.default`"),
+                    .help("declare a `default` for the field; to use a column named `default`, add its table, as in `item.default`"),
             ),
         }
     }

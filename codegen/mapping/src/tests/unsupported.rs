@@ -35,7 +35,7 @@ fn an_unsupported_statement_reaches_the_tables_that_it_may_touch() {
         ),
         (Postgres, "ALTER TABLE auth.item ADD brand int;", "", "no table `auth.item`"),
         (Postgres, "ALTER TABLE late ADD a int; CREATE TABLE late ();", "late", "no table `late`"),
-        (Postgres, "ALTER TABLE item INHERIT item;", "item", "descend from itself"),
+        (Postgres, "ALTER TABLE item INHERIT item;", "item", "inherit from itself"),
         (Postgres, "CREATE TABLE item (id int);", "item", "table `item` already exists"),
         (Postgres, "CREATE TABLE `odd` (id int);", "", "MySQL's"),
         (Postgres, "CREATE TABLE total AS SELECT * FROM totals();", "total", "from a query"),
@@ -68,7 +68,7 @@ fn an_unsupported_statement_reaches_the_tables_that_it_may_touch() {
         (Postgres, "/* open", "brand item", "comment in it is never closed"),
         (Postgres, "COPY x FROM stdin;\n1", "brand item", "`COPY` in it is never closed"),
         (Postgres, "\\ir more.sql", "brand item", "runs another file"),
-        (Postgres, "BEGIN; ALTER TABLE item ADD a int; ROLLBACK;", "brand item", "takes back"),
+        (Postgres, "BEGIN; ALTER TABLE item ADD a int; ROLLBACK;", "brand item", "rolls back"),
         (Mysql, "ALTER TABLE item ADD a jsonb;", "item", "expected a type"),
         (Mysql, "source more.sql;", "brand item", "runs another file"),
         (

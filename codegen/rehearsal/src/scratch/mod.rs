@@ -76,7 +76,7 @@ impl Server {
             Source::Private => {
                 private.insert(Private::start(dialect, runs_commands)?).ready().await?
             }
-            Source::Forbidden => bail!("`--scratch none` allows no server"),
+            Source::Forbidden => bail!("`--scratch none` turns the scratch server off"),
         };
         let address = address.beside(None, None, &name);
         let (admin, password, others, copied) = Default::default();

@@ -91,7 +91,7 @@ impl Session {
         }
         let login = self.login.as_ref().ok_or_else(|| {
             Failed::new(
-                "the `migrate` command needs an account of its own, and the scratch server gave it none",
+                "the `migrate` command needs an account of its own, and one could not be created on the scratch server",
                 "use a user who may create accounts that log in with a password",
             )
         })?;

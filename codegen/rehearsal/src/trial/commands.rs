@@ -65,7 +65,7 @@ pub async fn answer(
     // Where the rows cannot be loaded earlier, a difference stands, and a trigger may explain that there is none.
     let unsettled = match switch.copier(&late).filter(|_| !differs) {
         Some(at) => Outcome::not_rehearsed(
-            "this code fills the new column in new rows, and the history does not show what became of older ones",
+            "this code fills the new column in new rows, but the history does not show how it was filled in existing rows",
             "give --against a git revision, in a clone that has the commit before that column",
         )
         .at(at),
@@ -151,7 +151,7 @@ impl Trial<'_> {
         let files = &self.tools?.migrations.new;
         if stage.idle? == Idle::Wholly {
             let why = "the `migrate` command changed nothing in the base's database, so the new migration has not run there";
-            let help = "see that the tool finds the migration, and that the base's command loads no code from the work tree";
+            let help = "check that the tool finds the migration, and that the base's command loads no code from the work tree";
             return Some(Outcome::not_rehearsed(why, help).at(&self.trace.steps.last()?.at));
         }
         let relations = &self.question.old.mapping.query.relations;
@@ -167,7 +167,7 @@ impl Trial<'_> {
     /// What a rehearsal of a program has not shown.
     pub(super) fn caveat(&self) -> Option<String> {
         self.tools?.migrations.new.iter().any(|script| !script.name.ends_with(".sql")).then(|| {
-            format!("the rows hold the constants of the new migrations, but which branches of a program they reach is not known; {SEEDS_FILE} can add rows")
+            format!("the made-up rows include the constants in the new migrations, but which branches of the migration code they reach is not known; add rows to {SEEDS_FILE} to cover more")
         })
     }
 

@@ -229,7 +229,7 @@ pub fn judge(
     let (loaded, mut covered) = (&stage.loaded, 0);
     let refused = loaded.refusals.iter().next().map(|(table, message)| {
         format!(
-            "; `{}` takes no made-up row: {}",
+            "; `{}` rejects every made-up row: {}",
             loaded.schema.tables[*table].name,
             trial.discreet(message, true)
         )

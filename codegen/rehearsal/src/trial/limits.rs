@@ -100,7 +100,7 @@ impl Search {
         let on_rows = Outcome::not_rehearsed(
             format!("the migration fails on the made-up rows: {message}"),
             format!(
-                "add a constraint that says what the rows are like, or such rows to {SEEDS_FILE}"
+                "add a constraint that rules out the rows it fails on, or add valid rows to {SEEDS_FILE}"
             ),
         );
         let mut needs_rows = false;
@@ -141,7 +141,7 @@ impl Search {
                 );
                 return Err(Outcome::not_rehearsed(
                     why,
-                    "add its constraints in a change of their own",
+                    "add its constraints in a separate change",
                 )
                 .at(trial.place(step)));
             }

@@ -275,7 +275,7 @@ impl<'a> Trial<'a> {
         let mut stage = self.advance(stage, self.loaded_at..trace.applied).await?;
         let before = events::of(&mut stage.session, *old).await.map_err(|refusal| {
             let why = format!("the base's mapping does not run on the base's tables: {refusal}");
-            Stop::Other(Outcome::not_rehearsed(why, "mend the base first, in a change of its own"))
+            Stop::Other(Outcome::not_rehearsed(why, "fix the base first, in a separate change"))
         })?;
         let mut tests = coverage::of_mapping(self, &mut stage.session, true).await?;
         let mut stage = self.advance(stage, trace.applied..trace.steps.len()).await?;
@@ -377,7 +377,7 @@ impl<'a> Trial<'a> {
             let (at, count) = (self.place(*step), counted(stage.log.left_out.len(), "statement"));
             let message = self.discreet(message, true);
             notes.push(format!(
-                "{count} on other things failed there, first at {}:{}: {message}",
+                "{count} on other objects failed there, first at {}:{}: {message}",
                 at.path(),
                 at.line_and_column().0
             ));

@@ -41,9 +41,9 @@ pub fn from_a_snapshot(mut site: Site) {
     site.run(&format!("DROP VIEW feed; DROP VIEW deed; {again}"));
     site.db("status --check")
         .exits(1)
-        .says("feed@1 reads a view that the database defines otherwise");
+        .says("feed@1 reads a view whose definition in the database differs");
     site.db("snapshot").exits(0);
-    site.db("status --check").exits(1).never_says("defines otherwise");
+    site.db("status --check").exits(1).never_says("definition in the database differs");
     site.db("install").exits(0);
     assert_eq!(messages(&mut site), [event.replace("big", "small")]);
     site.db("status --check").exits(0);

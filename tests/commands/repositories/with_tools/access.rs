@@ -56,7 +56,7 @@ fn a_bad_declaration_leaves_the_last_copy_and_blocks_no_merge() {
     let good = pricing.git("rev-parse HEAD");
     for (from, to, message) in [
         ("team: search", "team: admins", "this project has no such team"),
-        ("consumes: {", "consumes: {{", "that repository's team must mend this"),
+        ("consumes: {", "consumes: {{", "that repository's team must fix this"),
         ("consumer: ", "x-consumer: ", "there is no `consumer`"),
         ("eventpact: 1", "eventpact: 2", "format 2"),
         ("ref: main", "ref: other", "there is no copy of"),

@@ -29,16 +29,17 @@ use tracing_subscriber::prelude::*;
 
 #[derive(clap::Args)]
 #[command(mut_arg("topic_prefix", |it| {
-    it.requires(Resettable::Reset).help_heading(None).help("What precedes every topic in this deployment")
+    it.requires(Resettable::Reset).help_heading(None).help("The prefix of every topic in this deployment, such as `staging.`")
 }))]
 pub struct Arguments {
     /// The database: postgres://user@host/name, mysql://user@host/name or sqlite:FILE
     #[arg(long, env = "DATABASE_URL", hide_env_values = true, value_name = "URL")]
     database: Option<String>,
-    /// kafka://HOST:PORT, with more brokers after commas; or stdout, to print the events for a first try
+    /// Where to send events: kafka://HOST:PORT[,HOST:PORT...], or stdout to print them for a first try
     #[arg(long, value_name = "TARGET", required_unless_present = "teardown")]
     to: Option<String>,
-    /// librdkafka's settings, a `name=value` on each line. A variable such as EVENTPACT_KAFKA_SASL_PASSWORD overrides one
+    /// A file of librdkafka settings, one `name=value` per line. Variables such as EVENTPACT_KAFKA_SASL_PASSWORD
+    /// override it
     #[arg(long, value_name = "FILE")]
     kafka_config: Option<PathBuf>,
     /// Create the topics that are missing, with their contracts' settings
@@ -47,7 +48,7 @@ pub struct Arguments {
     /// Publish the locked schemas to this registry first, and bind their ids
     #[arg(long, value_name = "URL")]
     registry: Option<String>,
-    /// Serve /health and /metrics here, such as 127.0.0.1:9464
+    /// Serve /health and /metrics at this address, such as 127.0.0.1:9464
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<String>,
     /// How long delivered events stay in the outbox on PostgreSQL, for `db tail`
@@ -59,7 +60,7 @@ pub struct Arguments {
     /// How to print the log, and events
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
-    /// Remove the replication slots and the database's record of the relay, and end
+    /// Remove the replication slots and the database's record of the relay, then exit
     #[arg(long, conflicts_with = "to")]
     teardown: bool,
     #[command(flatten)]
@@ -139,7 +140,7 @@ fn destination(
 ) -> Outcome<Destination> {
     if arguments.keep.is_some() && source.slots.is_none() {
         return Err(anyhow::anyhow!(
-            "`--keep` needs PostgreSQL; elsewhere an event leaves the outbox when Kafka has it"
+            "`--keep` needs PostgreSQL; on other databases the relay deletes an event from the outbox as soon as Kafka has it"
         )
         .into());
     }

@@ -49,7 +49,9 @@ fn judge(change: &Move, comparison: &Comparison, found: &mut Inspection) {
         let file = new.file();
         Step::new(
             "reconcile",
-            format!("correct the `source` in {file}, or add `{flag}` if the difference is meant"),
+            format!(
+                "correct the `source` in {file}, or add `{flag}` if the difference is intended"
+            ),
         )
     };
     let keys_differ =
@@ -64,7 +66,7 @@ fn judge(change: &Move, comparison: &Comparison, found: &mut Inspection) {
         found.problem(Name::Fields, summary, reconcile("--ignore-keys"));
     } else if !skipped.is_empty() {
         let summary = format!(
-            "{} cannot be compared, which `--ignore {}` accepts; the rest agree in {keys}",
+            "{} cannot be compared (add `--ignore {}` to accept that); the other fields agree in {keys}",
             quoted(&skipped),
             flag(&skipped)
         );

@@ -19,7 +19,10 @@ pub async fn check(name: &str, session: &Session<'_>, found: &mut Inspection) ->
     let needs_slot = debezium::slots(&session.model.settings).is_some() && slots.is_empty();
     let problem = delivery_problems(slot, relay.as_ref()).into_iter().next();
     if let Some(problem) = problem.or(needs_slot.then(|| outbox.why_delivery_is_unknown().into())) {
-        let step = Step::new("deliver", format!("get the relay or the connector to send {name}"));
+        let step = Step::new(
+            "deliver",
+            format!("make sure that the relay or the connector sends the events of {name}"),
+        );
         found.problem(Name::Delivered, printable(&problem), step);
         return Ok(());
     } else if slot.is_none() && relay.is_none() {

@@ -113,7 +113,7 @@ impl Inspector<'_> {
             );
             return self.found.unknown(Name::Bound, summary);
         }
-        let text = "register its schemas with `eventpact publish --registry URL --database URL`, or bind ids that you have";
+        let text = "register its schemas with `eventpact publish --registry URL --database URL`, or bind the ids if they are already registered";
         let step = Step::run("bind", text, super::installed::bind_command(new));
         self.found.problem(Name::Bound, format!("{name} waits for a registry id"), step);
     }
@@ -148,7 +148,7 @@ impl Inspector<'_> {
         if drifted > 0 {
             let text = match new.capture.as_deref() {
                 Some("manual") => {
-                    "have the application name its keys for this version too, and publish every row"
+                    "make the application report changed keys for this version too, and publish every row"
                 }
                 _ => "write the events that are missing or stale",
             };
@@ -189,7 +189,9 @@ impl Inspector<'_> {
                     describe(key)
                 )
             }
-            None if invalid > 0 => format!("{name} cannot express {}", counted(invalid, "row")),
+            None if invalid > 0 => {
+                format!("{name} has no valid event for {}", counted(invalid, "row"))
+            }
             None => {
                 self.found.ok(Name::Valid, format!("{name} has no key in quarantine"));
                 return Ok(());

@@ -107,8 +107,9 @@ pub fn delivery_problems(slot: Option<&Slot>, relay: Option<&Relay>) -> Vec<Stri
             .extend(relay.problems.iter().map(|problem| format!("the relay reports: {problem}")));
         let starting = slot.filter(|slot| problems.is_empty() && !(slot.delivers && slot.active));
         problems.extend(
-            starting
-                .map(|slot| format!("the relay has yet to start reading the slot {}", slot.name)),
+            starting.map(|slot| {
+                format!("the relay has not started reading the slot {} yet", slot.name)
+            }),
         );
         return problems;
     }
@@ -135,7 +136,7 @@ pub fn delivery_problems(slot: Option<&Slot>, relay: Option<&Relay>) -> Vec<Stri
 /// Words that follow a contract's name.
 pub fn outdated(changed: &[&str]) -> String {
     let parts = changed.join(" and ").replace("readers", "set of readers");
-    format!("is installed with another {parts}")
+    format!("is installed with a different {parts}")
 }
 
 /// While an obstacle has it `blocked`, asking for a drain would name a step that does nothing.

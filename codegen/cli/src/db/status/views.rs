@@ -39,8 +39,7 @@ pub async fn problems(project: &Project, session: &Session<'_>) -> Outcome<Vec<S
     });
     let problem = |entry: &eventpact_model::resolve::Entry| {
         format!(
-            "{} reads a view that the database defines otherwise than the DDL, and its events follow the DDL; \
-             run the migration that is missing, or add the database's definition to the DDL",
+            "{} reads a view whose definition in the database differs from the DDL, and its events follow the DDL; run the missing migration, or add the database's definition to the DDL",
             entry.contract.reference()
         )
     };

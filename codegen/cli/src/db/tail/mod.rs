@@ -14,13 +14,13 @@ use lines::Lines;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// `name` or `name@version` [default: every contract]
+    /// The contract, as NAME or NAME@VERSION [default: every contract]
     #[arg(value_parser = super::contract_name)]
     contract: Option<String>,
-    /// How many of the events that are there to print
+    /// How many of the latest events to print
     #[arg(long, short = 'n', value_name = "N", default_value_t = 100)]
     last: u32,
-    /// Print all the events that are there
+    /// Print every event in the outbox
     #[arg(long, conflicts_with = "last")]
     all: bool,
     /// Keep printing events as they commit, until SIGINT or SIGTERM

@@ -144,7 +144,7 @@ impl Step {
         let tokens = self.tokens();
         let cursor = Cursor { tokens: &tokens, dialect: self.dialect };
         if cursor.sees("ROLLBACK|ABORT") && !cursor.has("TO") {
-            return Run::Never("it takes back earlier statements");
+            return Run::Never("it rolls back earlier statements");
         } else if cursor.sees("ATTACH|DETACH|LOAD") {
             return Run::Never("it reads a file");
         } else if is_left_out(cursor, outbox) {

@@ -225,7 +225,7 @@ fn drift_is_reported_and_an_old_checkout_changes_nothing() {
     registry.state().levels.insert("item-value".into(), "NONE".into());
     check().exits(0).says("has the level `none`, and the contract asks for `full_transitive`");
     registry.add("item-value", "\"string\"");
-    check().exits(1).says("error[registry-drift]: version 2 of `item-value` is no revision");
+    check().exits(1).says("error[registry-drift]: version 2 of `item-value` matches no revision");
     publish(&project, &registry.url, &[]).exits(0).says("up to date");
     assert_eq!(registry.state().levels["item-value"], "NONE");
 }

@@ -251,7 +251,7 @@ mod with_tools {
                 "py",
                 "Visit.objects.filter(path=computed()).update()",
                 "false",
-                "which branches of a program",
+                "which branches of the migration code",
             ),
         ] {
             let file = format!("db/002.{file}");

@@ -6,6 +6,7 @@ use eventpact_model::lock::{Lock, Locks};
 use eventpact_model::resolve;
 use eventpact_model::resolve::{Entry, Model};
 use eventpact_model::schema::{Contract, Format, Shape, Status};
+use std::sync::Arc;
 
 const RUN_LOCK: &str = "run `eventpact lock`, and commit the result";
 
@@ -27,7 +28,8 @@ pub fn history(own: &Locks, base: Base) -> Locks {
 }
 
 pub fn continues(lock: &Lock, released: &Lock) -> bool {
-    lock.revisions.starts_with(&released.revisions)
+    Arc::ptr_eq(&lock.revisions, &released.revisions)
+        || lock.revisions.starts_with(&released.revisions)
 }
 
 /// For the gate. `damaged` says that a lock file could not be read, which explains one that seems to be missing.

@@ -120,7 +120,8 @@ impl Printer<'_> {
     }
 
     fn field(&self, field: &Field) -> String {
-        let Field { name, number, ty, default, aliases, .. } = field;
+        let Field { name, number, ty, .. } = field;
+        let (default, aliases) = (&field.default, &field.aliases);
         let aliases = Vec::from_iter(aliases.iter().map(|alias| quoted(alias))).join(", ");
         let parts = [
             Some(format!("Name: {}, Number: {number}, Type: {}", quoted(name), self.ty(ty))),

@@ -12,6 +12,7 @@ pub mod parallel;
 pub mod plan;
 pub mod resolve;
 pub mod schema;
+pub mod sparse;
 pub mod syntax;
 
 pub use eventpact_wire::words;

@@ -1,5 +1,6 @@
 //! Shares independent work among the cores. A thread pool would cost a build script more to compile than it saves.
 
+use std::sync::Mutex;
 use std::thread::{Scope, ScopedJoinHandle};
 
 /// Fewer are done before a thread has started.
@@ -13,17 +14,17 @@ pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec
         0 | 1 => return items.into_iter().map(work).collect(),
         most => std::thread::available_parallelism().map_or(1, usize::from).min(most),
     };
-    let queue = std::sync::Mutex::new(items.into_iter().enumerate());
+    let mut results = Vec::from_iter(items.iter().map(|_| None));
+    let queue = Mutex::new(items.into_iter().zip(&mut results));
     let take = || queue.lock().ok()?.next();
-    let drain = || Vec::from_iter(std::iter::from_fn(take).map(|(at, item)| (at, work(item))));
-    let mut done = std::thread::scope(|scope| {
+    let drain = || std::iter::from_fn(take).for_each(|(item, result)| *result = Some(work(item)));
+    std::thread::scope(|scope| {
         let helpers = Vec::from_iter((1..threads).filter_map(|_| start(scope, drain)));
-        let mut done = drain();
-        done.extend(helpers.into_iter().flat_map(finish));
-        done
+        drain();
+        helpers.into_iter().for_each(finish);
     });
-    done.sort_by_key(|(at, _)| *at);
-    done.into_iter().map(|(_, result)| result).collect()
+    drop(queue);
+    results.into_iter().map(|result| result.expect("the queue was drained")).collect()
 }
 
 /// Runs the two at once.

@@ -1,13 +1,14 @@
 //! Finds and parses a project's settings, contracts and locks. A file is read once, however many links lead to it.
 
-use crate::files::{Files, Listed, Read, has_extension, is_yaml};
+use crate::files::{Files, Listed, has_extension, is_yaml};
 use crate::output::MANIFEST;
+use crate::parsed::Parsed;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_model::lock::{Lock, Locks};
 use eventpact_model::resolve::Declared;
 use eventpact_model::syntax::{Document, Settings, yaml};
-use eventpact_model::{lock, syntax};
-use std::collections::HashSet;
+use eventpact_model::{lock, parallel, syntax};
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 pub const SETTINGS_FILE: &str = "eventpact.yaml";
@@ -17,9 +18,14 @@ pub const LOCK_FOLDER: &str = "lock";
 const MAX_YAML_MB: u64 = 4;
 const MAX_LOCK_MB: u64 = 64;
 
-fn yaml(files: &dyn Files, path: &Path, diagnostics: &mut Diagnostics) -> Option<yaml::Node> {
+fn yaml(
+    files: &dyn Files,
+    path: &Path,
+    parsed: &Parsed,
+    diagnostics: &mut Diagnostics,
+) -> Option<yaml::Node> {
     let file = files.text(path, MAX_YAML_MB).map_err(|error| diagnostics.push(*error)).ok()?;
-    yaml::parse(&file, diagnostics)
+    parsed.yaml(path, &file, diagnostics)
 }
 
 pub fn settings(
@@ -27,15 +33,50 @@ pub fn settings(
     project: &Path,
     diagnostics: &mut Diagnostics,
 ) -> Option<Settings> {
-    syntax::settings(&yaml(files, &project.join(SETTINGS_FILE), diagnostics)?, diagnostics)
+    let root = yaml(files, &project.join(SETTINGS_FILE), &Parsed::default(), diagnostics)?;
+    syntax::settings(&root, diagnostics)
 }
 
 pub fn declared(
     files: &dyn Files,
     project: &Path,
     settings: Settings,
+    parsed: &Parsed,
     diagnostics: &mut Diagnostics,
 ) -> Declared {
+    let errors = diagnostics.errors();
+    let paths = yaml_files(files, project, &settings, diagnostics);
+    let mut declared = Declared {
+        settings,
+        contracts: Vec::with_capacity(paths.len()),
+        shared_types: Vec::new(),
+        examples: Vec::new(),
+        complete: diagnostics.errors() == errors,
+    };
+    let read = |path: PathBuf| {
+        let mut found = Diagnostics::default();
+        let root = yaml(files, &path, parsed, &mut found);
+        (root.and_then(|root| syntax::document(&root, &mut found)), found)
+    };
+    for (document, found) in parallel::map(paths, read) {
+        diagnostics.extend(found);
+        match document {
+            Some(Document::Contract(contract)) => declared.contracts.push(*contract),
+            Some(Document::Types(types)) => declared.shared_types.extend(types),
+            Some(Document::Examples(examples)) => declared.examples.push(examples),
+            None => declared.complete = false,
+        }
+    }
+    declared
+}
+
+/// The project's contracts, shared types and tests.
+fn yaml_files(
+    files: &dyn Files,
+    project: &Path,
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) -> Vec<PathBuf> {
     let elsewhere =
         settings.database.iter().flat_map(|database| &database.ddl).chain(&settings.imports);
     // By their real paths, so that a link neither loops nor has a file read twice.
@@ -44,58 +85,59 @@ pub fn declared(
         .chain(["", SETTINGS_FILE])
         .filter_map(|path| files.canonical(&project.join(path)))
         .collect();
-    let mut declared = Declared {
-        settings,
-        contracts: Vec::new(),
-        shared_types: Vec::new(),
-        examples: Vec::new(),
-        complete: true,
-    };
-    let mut folders = std::collections::VecDeque::from([project.to_owned()]);
+    let (mut paths, mut folders) = (Vec::new(), VecDeque::from([project.to_owned()]));
     while let Some(folder) = folders.pop_front() {
         let listed = files.list(&folder).map_err(|error| diagnostics.push(*error));
-        declared.complete &= listed.is_ok();
-        for Listed { path, is_folder, .. } in listed.unwrap_or_default() {
+        let real_folder = files.canonical(&folder);
+        for Listed { path, is_folder, may_be_link, .. } in listed.unwrap_or_default() {
             // Nested projects, generated output, and build folders such as Cargo's.
             let foreign = || {
                 [SETTINGS_FILE, MANIFEST, "CACHEDIR.TAG"]
                     .iter()
                     .any(|name| files.exists(&path.join(name)))
             };
+            let real = || match real_folder.as_ref().zip(path.file_name()) {
+                Some((folder, name)) if !may_be_link => Some(folder.join(name)),
+                _ => files.canonical(&path),
+            };
             let wanted = if is_folder { !foreign() } else { is_yaml(&path) };
-            if !wanted || files.canonical(&path).is_some_and(|real| !passed.insert(real)) {
+            if !wanted || real().is_some_and(|real| !passed.insert(real)) {
                 continue;
             }
-            if is_folder {
-                folders.push_back(path);
-                continue;
-            }
-            match yaml(files, &path, diagnostics)
-                .and_then(|root| syntax::document(&root, diagnostics))
-            {
-                Some(Document::Contract(contract)) => declared.contracts.push(*contract),
-                Some(Document::Types(types)) => declared.shared_types.extend(types),
-                Some(Document::Examples(examples)) => declared.examples.push(examples),
-                None => declared.complete = false,
-            }
+            if is_folder { folders.push_back(path) } else { paths.push(path) }
         }
     }
-    declared
+    paths
 }
 
 /// The locks of the project in that folder.
-pub fn locks(files: &dyn Files, project: &Path, diagnostics: &mut Diagnostics) -> Locks {
+pub fn locks(
+    files: &dyn Files,
+    project: &Path,
+    parsed: &Parsed,
+    diagnostics: &mut Diagnostics,
+) -> Locks {
     let folder = project.join(LOCK_FOLDER);
-    if files.is_folder(&folder) { locks_in(files, &folder, diagnostics) } else { Locks::new() }
+    if files.is_folder(&folder) {
+        locks_in(files, &folder, parsed, diagnostics)
+    } else {
+        Locks::new()
+    }
 }
 
-pub fn locks_in(files: &dyn Files, folder: &Path, diagnostics: &mut Diagnostics) -> Locks {
+pub fn locks_in(
+    files: &dyn Files,
+    folder: &Path,
+    parsed: &Parsed,
+    diagnostics: &mut Diagnostics,
+) -> Locks {
     let mut locks = Locks::new();
     let listed = files.list(folder).map_err(|error| diagnostics.push(*error)).unwrap_or_default();
     let json = listed.into_iter().filter(|file| has_extension(&file.path, &["json"]));
-    let texts = json.map(|file| (file.name, files.text(&file.path, MAX_LOCK_MB))).collect();
-    let parse = |(name, text): (_, Read<_>)| (name, text.and_then(|text| Lock::parse(&text)));
-    for (name, lock) in eventpact_model::parallel::map(texts, parse) {
+    let read = |Listed { name, path, .. }| {
+        (name, files.text(&path, MAX_LOCK_MB).and_then(|file| parsed.lock(&path, &file)))
+    };
+    for (name, lock) in parallel::map(json.collect(), read) {
         let Ok(lock) = lock.map_err(|error| diagnostics.push(*error)) else { continue };
         let reference = lock.newest().reference();
         if name == lock::file_name(&reference) {

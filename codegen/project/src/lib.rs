@@ -15,6 +15,7 @@ mod imports;
 #[cfg(feature = "sql")]
 pub mod migrate;
 pub mod output;
+mod parsed;
 mod project;
 #[cfg(feature = "git")]
 pub mod sync;
@@ -45,5 +46,5 @@ pub fn checked_settings(files: &dyn Files, diagnostics: &mut Diagnostics) -> Opt
 
 /// A project's locks, which need none of its other files.
 pub fn locks(files: &dyn Files, diagnostics: &mut Diagnostics) -> Locks {
-    documents::locks(files, Path::new(""), diagnostics)
+    documents::locks(files, Path::new(""), &Default::default(), diagnostics)
 }

@@ -1,5 +1,6 @@
 //! A project's contracts, tables and plan. It holds whatever is valid, whatever else was reported.
 
+use crate::parsed::Parsed;
 use crate::{Files, Options, analyze, consumes, declarations, documents, imports};
 use eventpact_model::database::Database;
 use eventpact_model::diagnostic::Diagnostics;
@@ -87,7 +88,12 @@ pub(crate) struct Declarations {
 
 impl Declarations {
     /// `None` if not even the settings can be read.
-    pub fn read(files: &dyn Files, needs: Needs, diagnostics: &mut Diagnostics) -> Option<Self> {
+    pub fn read(
+        files: &dyn Files,
+        needs: Needs,
+        parsed: &Parsed,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
         let errors = diagnostics.errors();
         let settings = documents::settings(files, Path::new(""), diagnostics)?;
         if needs == Needs::Tables {
@@ -97,9 +103,9 @@ impl Declarations {
             let (imported, copies) = Default::default();
             return Some(Self { declared, imported, copies, has_imports: false, needs });
         }
-        let (mut imported, copies) = imports::read(files, &settings, diagnostics);
+        let (mut imported, copies) = imports::read(files, &settings, parsed, diagnostics);
         let has_imports = diagnostics.errors() == errors;
-        let declared = documents::declared(files, Path::new(""), settings, diagnostics);
+        let declared = documents::declared(files, Path::new(""), settings, parsed, diagnostics);
         consumes::settle_clashes(&declared, &mut imported);
         Some(Self { declared, imported, copies, has_imports, needs })
     }

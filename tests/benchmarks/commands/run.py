@@ -79,9 +79,12 @@ class Bench:
         if not Path(buf).exists():
             run("micromamba", "create", "-qy", "-p", TOOLS / "buf", "-c", "conda-forge", "buf")
         old = self.project("old", 1000, form="protobuf")
-        new = self.project("new", 1000, 1, old, "protobuf")
-        ours = [self.program, "-C", new, "check", "--against", old]
-        row("1,000 contracts, `buf breaking`", *medians(11, ours, [buf, "breaking", self.protos(new), "--against", self.protos(old)]))
+        protos = self.protos(old)
+        for name, changed in ("all", 1000), ("one", 1):
+            # The others stay as they were copied.
+            new = self.project(f"changed-{name}", changed, 1, old, "protobuf")
+            ours, theirs = [self.program, "-C", new, "check", "--against", old], [buf, "breaking", self.protos(new), "--against", protos]
+            row(f"1,000 contracts, {name} changed, `buf breaking`", *medians(11, ours, theirs))
 
     def datacontract(self) -> None:
         venv = TOOLS / "datacontract-breaking"

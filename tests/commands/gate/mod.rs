@@ -8,6 +8,7 @@ mod pages;
 mod personal;
 mod rules;
 mod sunsets;
+mod unchanged;
 
 use eventpact_check::rules::{Category, find};
 use eventpact_tests::{Outcome, Scratch};

@@ -10,6 +10,8 @@ pub use profile::Profile;
 
 use super::rules::{self, Category, Judge, RULES, Verdict};
 use eventpact_model::diagnostic::{Diagnostic, Severity};
+use eventpact_model::format::Wire;
+use eventpact_model::parallel;
 use eventpact_model::resolve::{Entry, Model};
 use eventpact_model::schema::{Contract, Field, Shape, Status};
 use eventpact_model::syntax::{RuleLevel, Settings};
@@ -18,6 +20,7 @@ use std::collections::{BTreeMap, HashSet};
 /// What a design rule looks at.
 pub struct Design<'a> {
     pub contract: &'a Contract,
+    pub wire: &'a Wire,
     pub profile: &'a Profile,
     /// Every contract of the project, by the name and team of each of its consumers.
     pub readers: &'a BTreeMap<(&'a str, &'a str), Vec<&'a Contract>>,
@@ -59,15 +62,15 @@ pub fn unmapped(entry: &Entry) -> Profile {
     }
 }
 
-/// Shows `look` the design of each of the project's contracts.
-fn survey(
+/// What `look` finds in the design of each of the project's contracts.
+fn survey<T: Send>(
     model: &Model,
-    profile: impl Fn(&Entry) -> Profile,
-    mut look: impl FnMut(&Entry, &Design),
-) {
+    profile: impl Fn(&Entry) -> Profile + Sync,
+    look: impl Fn(&Entry, &Design) -> Vec<T> + Sync,
+) -> Vec<T> {
     let entries =
         model.own().filter(|entry| entry.complete && entry.contract.status != Status::Retired);
-    let profiles = Vec::from_iter(entries.map(|entry| (entry, profile(entry))));
+    let profiles = parallel::map(entries.collect(), |entry| (entry, profile(entry)));
     let (mut readers, mut joined) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
     for (Entry { contract, .. }, profile) in &profiles {
         for (name, consumer) in &contract.consumers {
@@ -80,34 +83,35 @@ fn survey(
             .filter(|_| profile.capture.is_none());
         joined.extend(columns.map(|it| (it.table.as_str(), it.column.as_str())));
     }
-    for (entry, profile) in &profiles {
-        let (contract, members) = (&entry.contract, members(&entry.contract));
-        look(entry, &Design { contract, profile, readers: &readers, joined: &joined, members });
-    }
+    let found = parallel::map(profiles.iter().collect(), |(entry, profile)| {
+        let (Entry { contract, wire, .. }, members) = (entry, members(&entry.contract));
+        look(
+            entry,
+            &Design { contract, wire, profile, readers: &readers, joined: &joined, members },
+        )
+    });
+    found.into_iter().flatten().collect()
 }
 
-pub fn findings(model: &Model, profile: impl Fn(&Entry) -> Profile) -> Vec<Diagnostic> {
-    let mut found = Vec::from_iter(unknown_levels(&model.settings));
-    survey(model, profile, |entry, design| {
+pub fn findings(model: &Model, profile: impl Fn(&Entry) -> Profile + Sync) -> Vec<Diagnostic> {
+    let found = survey(model, profile, |entry, design| {
         let own = judge(entry, design, &model.settings).into_iter();
-        found.extend(own.map(|it| it.contract(entry.contract.reference())));
+        own.map(|it| it.contract(entry.contract.reference())).collect()
     });
-    found
+    unknown_levels(&model.settings).chain(found).collect()
 }
 
 /// The paths of the fields that no declared consumer uses.
 pub fn unused_fields(
     model: &Model,
     contract: &Contract,
-    profile: impl Fn(&Entry) -> Profile,
+    profile: impl Fn(&Entry) -> Profile + Sync,
 ) -> Vec<String> {
-    let mut paths = Vec::new();
     survey(model, profile, |entry, design| {
-        if entry.contract.reference() == contract.reference() {
-            paths.extend(rules::unused_field::judge(design).into_iter().filter_map(|it| it.path));
-        }
-    });
-    paths
+        let is_asked = entry.contract.reference() == contract.reference();
+        let unused = if is_asked { rules::unused_field::judge(design) } else { Vec::new() };
+        unused.into_iter().filter_map(|it| it.path).collect()
+    })
 }
 
 fn judge(entry: &Entry, design: &Design, settings: &Settings) -> Vec<Diagnostic> {

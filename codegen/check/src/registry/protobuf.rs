@@ -7,10 +7,11 @@ use eventpact_model::diagnostic::Origin;
 use eventpact_model::format::Wire;
 use eventpact_model::format::protobuf::{Item, Label, Member, Package, Slot, scalar};
 use eventpact_model::schema::{Shape, Type};
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 pub(super) fn refusals(writer: &Wire, reader: &Wire) -> Vec<Refusal> {
-    let packages = (Package::new(writer), Package::new(reader));
+    let packages = (Package::without_files(writer), Package::without_files(reader));
     let (writer, reader) = (Side::new(writer, &packages.0), Side::new(reader, &packages.1));
     let mut walk = Walk { writer: &writer, reader: &reader, found: Vec::new() };
     walk.run();
@@ -43,13 +44,13 @@ impl<'a> Side<'a> {
     }
 
     /// `None` if there is no such message.
-    fn members(&self, message: &str) -> Option<Vec<Member>> {
+    fn members(&self, message: &str) -> Option<Cow<'a, [Member]>> {
         if let Some(source) = self.sources.get(message) {
-            return Some(self.package.messages[*source].members.clone());
+            return Some(Cow::from(&self.package.messages[*source].members));
         }
         let slot = self.package.wrappers.get(message)?.clone();
         let name = slot.wrapped_name().to_owned();
-        Some(vec![Member { source: name.clone(), name, number: 1, slot }])
+        Some(vec![Member { source: name.clone(), name, number: 1, slot }].into())
     }
 
     /// The kind of a field's values, and the name of their type.
@@ -132,15 +133,16 @@ impl<'a> Walk<'a> {
         let name = visit.message;
         let Some(written) = self.writer.members(name) else { return Vec::new() };
         let read = self.reader.members(name);
+        let read = read.as_deref();
         if read.is_none() && !visit.explained {
             let reason = format!("the writer has the message `{name}`, and the reader does not");
             self.refuse(visit, reason);
         }
         let by_number: HashMap<u32, &Member> =
-            read.iter().flatten().map(|member| (member.number, member)).collect();
+            read.into_iter().flatten().map(|member| (member.number, member)).collect();
         let kept = || written.iter().filter(|member| by_number.contains_key(&member.number));
         let is_branch = |member: &Member| member.slot.label == Label::Branch;
-        let reads_oneof = read.iter().flatten().any(is_branch);
+        let reads_oneof = read.into_iter().flatten().any(is_branch);
         if reads_oneof && kept().filter(|member| !is_branch(member)).count() > 1 {
             let reason = format!(
                 "fields that the writer's `{name}` sets together are in one `oneof` for the reader"
@@ -150,7 +152,7 @@ impl<'a> Walk<'a> {
         // Only a `oneof` that goes with all its members may lose any.
         let oneof_survives = reads_oneof || kept().next().is_some();
         let mut next = Vec::new();
-        for member in &written {
+        for member in written.iter() {
             let counterpart = by_number.get(&member.number).copied();
             let mut field = self.field(visit, member, counterpart);
             let reason = match counterpart {

@@ -18,7 +18,8 @@ fn members(definition: &Definition) -> Vec<Field> {
     }
 }
 
-fn form(Field { avro, .. }: &Field) -> impl PartialEq {
+fn form(field: &Field) -> impl PartialEq {
+    let avro = &field.avro;
     (&avro.fixed_name, &avro.logical_type, avro.precision, avro.scale.unwrap_or(0))
 }
 

@@ -15,9 +15,9 @@ rule! {
 }
 
 fn judge(design: &Design) -> Vec<Verdict> {
-    let wire = Wire::new(design.contract);
+    let wire = design.wire;
     let mut found =
-        [("Avro", avro::java_clashes(&wire)), ("Protobuf", protobuf::java_clashes(&wire))];
+        [("Avro", avro::java_clashes(wire)), ("Protobuf", protobuf::java_clashes(wire))];
     let is_protobuf = design.contract.format == Format::Protobuf;
     if is_protobuf {
         found.reverse();
@@ -25,11 +25,11 @@ fn judge(design: &Design) -> Vec<Verdict> {
     let (mut seen, mut verdicts) = (HashSet::new(), Vec::new());
     for (format, clashes) in &found {
         let new = clashes.iter().filter(|&it| seen.insert((&it.ty, &it.member)));
-        verdicts.extend(new.map(|clash| verdict(design, &wire, format, clash)));
+        verdicts.extend(new.map(|clash| verdict(design, wire, format, clash)));
     }
     if is_protobuf
         && wire.key.is_some()
-        && protobuf::Package::new(&wire).key.is_some_and(|key| key.unescaped.is_some())
+        && protobuf::Package::new(wire).key.is_some_and(|key| key.unescaped.is_some())
     {
         verdicts.push(Verdict::on_key(
             design.contract,

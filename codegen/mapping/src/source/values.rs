@@ -64,7 +64,7 @@ impl Planner<'_> {
 
     fn default(&mut self, field: Option<&Field>, text: &Text) -> Option<Value> {
         match field {
-            Some(Field { default: Some(value), .. }) => Some(Value::Constant(value.clone())),
+            Some(field) if field.default.is_some() => field.default.clone().map(Value::Constant),
             Some(field) if field.ty.is_optional() => Some(Value::Null),
             _ => self.fail(
                 Diagnostic::error("unmapped-field", "there is no default to take")

@@ -4,7 +4,7 @@
 //! format become. Every pattern here is complete, so that a new field does not compile until it is written or left out.
 
 use super::Wire;
-use crate::schema::{Access, AvroForm, Branch, Contract, Definition, Field, Framing, Key};
+use crate::schema::{Access, AvroForm, Branch, Contract, Definition, Extras, Field, Framing, Key};
 use crate::schema::{Reserved, Shape, Symbol, Types};
 use serde_json::{Value, json};
 
@@ -53,8 +53,12 @@ impl Contract {
 
 /// FNV-1a, as hexadecimal digits. Installed databases and lock files hold these, so it must not change.
 pub fn digest(text: &str) -> String {
+    digest_of_bytes(text.bytes())
+}
+
+pub(crate) fn digest_of_bytes(bytes: impl Iterator<Item = u8>) -> String {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    format!("{:016x}", bytes.fold(0xcbf2_9ce4_8422_2325, step))
 }
 
 /// Leaves out the members that are `None`.
@@ -103,11 +107,10 @@ fn numbered(name: &str, number: u32) -> Value {
 }
 
 fn field(field: &Field) -> Value {
-    #[rustfmt::skip]
-    let Field {
-        name, ty, number, presence, default, aliases, deprecated, pii, claim_check,
-        min, max, max_length, max_items, pattern, avro, description, origin: _,
-    } = field;
+    let Field { name, ty, number, presence, pii, claim_check, description, extras, origin: _ } =
+        field;
+    let Extras { default, aliases, deprecated, min, max, max_length, max_items, pattern, avro } =
+        &**extras;
     object([
         ("name", always(name)),
         ("type", always(ty.to_string())),

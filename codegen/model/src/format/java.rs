@@ -34,7 +34,8 @@ const KEYWORDS: &str = "_ abstract assert boolean break byte case catch char cla
 
 /// Whether `name` is one of these words.
 pub(super) fn is_among(name: &str, words: &str) -> bool {
-    words.split(' ').any(|word| word == name)
+    // The search for a substring is far quicker, and nearly always says no.
+    words.contains(name) && words.split(' ').any(|word| word == name)
 }
 
 pub(super) fn is_keyword(name: &str) -> bool {
@@ -53,7 +54,9 @@ pub(super) fn collisions<'a>(
     own: &str,
     members: impl IntoIterator<Item = (&'a str, Vec<String>)>,
 ) -> Vec<Clash> {
-    let (mut owners, mut clashes) = (HashMap::<String, &str>::new(), Vec::new());
+    let members = members.into_iter();
+    let mut owners = HashMap::<String, &str>::with_capacity(members.size_hint().0 * 4);
+    let mut clashes = Vec::new();
     for (member, declarations) in members {
         let reason = declarations.iter().find_map(|it| match owners.get(it) {
             Some(other) => Some(format!("`{other}` and `{member}` both give `{it}`")),

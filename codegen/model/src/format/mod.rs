@@ -15,6 +15,7 @@ mod wire;
 
 #[cfg(feature = "plan")]
 pub use descriptor::descriptor;
+pub(crate) use digest::digest_of_bytes;
 pub use digest::{SchemaDigests, digest};
 pub use documents::documents;
 pub use java::Clash;

@@ -49,8 +49,8 @@ impl Wire {
         let types = self.types.clone();
         for definition in self.types.values_mut() {
             let Shape::Record { fields } = &mut definition.shape else { continue };
-            for Field { ty, default, .. } in fields {
-                default.iter_mut().for_each(|value| trim(&types, ty, value));
+            for Field { ty, extras, .. } in fields.iter_mut().filter(|it| it.default.is_some()) {
+                extras.default.iter_mut().for_each(|value| trim(&types, ty, value));
             }
         }
         self

@@ -190,27 +190,17 @@ impl Wire {
             let ty = if field.ty.is_optional() { check.clone().optional() } else { check.clone() };
             if let Shape::Record { fields } = &mut self.types[&holder].shape {
                 let unconstrained = Field::new(&field.name, ty, field.number);
-                let Field { aliases, deprecated, pii, description, origin, .. } = field.clone();
-                fields[index] = Field {
-                    aliases,
-                    deprecated,
-                    pii,
-                    description,
-                    origin,
-                    claim_check: true,
-                    ..unconstrained
-                };
+                let Field { pii, description, origin, .. } = field.clone();
+                fields[index] =
+                    Field { pii, description, origin, claim_check: true, ..unconstrained };
+                fields[index].aliases.clone_from(&field.aliases);
+                fields[index].deprecated.clone_from(&field.deprecated);
             }
             let name = field.name.clone();
             let ty = field.ty.required().clone();
-            let value = Field {
-                name: "value".into(),
-                ty,
-                number: 1,
-                aliases: Vec::new(),
-                claim_check: false,
-                ..field
-            };
+            let mut value =
+                Field { name: "value".into(), ty, number: 1, claim_check: false, ..field };
+            value.aliases.clear();
             let description = format!("The body that the claim check in `{name}` stands for.");
             let wanted = format!("{holder}{}Body", name.to_upper_camel_case());
             let record =

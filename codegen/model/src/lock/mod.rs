@@ -5,7 +5,7 @@
 
 mod pretty;
 
-use crate::diagnostic::{Diagnostic, SourceFile, Span};
+use crate::diagnostic::{Diagnostic, Origin, SourceFile, Span};
 use crate::schema::{Contract, Key, Reference, Shape, Type};
 use crate::syntax::{is_identifier, is_snake_case, yaml};
 use serde::Serialize;
@@ -25,7 +25,7 @@ pub type Locks = BTreeMap<Reference, Lock>;
 pub struct Lock {
     /// Oldest first, and never empty. Revision numbers count from 1.
     pub revisions: Arc<[Contract]>,
-    pub origin: crate::diagnostic::Origin,
+    pub origin: Origin,
 }
 
 /// The file, in the order of its lines.
@@ -69,6 +69,11 @@ impl Lock {
         let checksum = checksum(&current, &history);
         let eventpact_lock = FORMAT_VERSION;
         pretty::print(&value(&Written { eventpact_lock, revision, checksum, current, history }))
+    }
+
+    /// The same lock, as read from another file that has the same text.
+    pub fn in_file(self, file: &Arc<SourceFile>) -> Self {
+        Self { origin: Origin(self.origin.0.map(|at| file.span(at.range()))), ..self }
     }
 
     pub fn parse(file: &Arc<SourceFile>) -> Result<Self, Box<Diagnostic>> {
@@ -146,7 +151,7 @@ fn checksum(current: &Value, history: &Value) -> String {
 
 /// Building the values is most of the cost of reading a lock, and is needed only if a formatter respelled one.
 fn has_checksum(current: &str, history: &str, sum: &str) -> bool {
-    crate::format::digest(&(pretty::compact(current) + &pretty::compact(history))) == sum
+    crate::format::digest_of_bytes(pretty::compact(current).chain(pretty::compact(history))) == sum
         || matches!(
             [current, history].map(serde_json::from_str),
             [Ok(current), Ok(history)] if checksum(&current, &history) == sum

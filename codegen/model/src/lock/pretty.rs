@@ -38,18 +38,17 @@ fn spread(value: &Value, depth: usize, out: &mut String) {
 }
 
 /// JSON without the blanks between its tokens.
-pub fn compact(json: &str) -> String {
-    let (mut quoted, mut escaped, mut kept) = (false, false, json.to_owned());
-    kept.retain(|c| {
-        quoted ^= c == '"' && !escaped;
-        escaped = c == '\\' && !escaped;
-        quoted || !c.is_ascii_whitespace()
-    });
-    kept
+pub fn compact(json: &str) -> impl Iterator<Item = u8> {
+    let (mut quoted, mut escaped) = (false, false);
+    json.bytes().filter(move |&byte| {
+        quoted ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        quoted || !byte.is_ascii_whitespace()
+    })
 }
 
 #[test]
 fn compacting_undoes_the_printing() {
     let value = serde_json::json!({"a b": ["\\", " \" é ", {"c": "\\\" "}], "d": {"e": 1.5}});
-    assert_eq!(compact(&print(&value)), value.to_string());
+    assert_eq!(Vec::from_iter(compact(&print(&value))), value.to_string().into_bytes());
 }

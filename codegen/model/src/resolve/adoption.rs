@@ -84,7 +84,8 @@ pub fn check(wire: &Wire, diagnostics: &mut Diagnostics) {
 
 type Fault = Option<(String, &'static str)>;
 
-fn union_fault(wire: &Wire, Field { name, ty, avro, default, .. }: &Field) -> Fault {
+fn union_fault(wire: &Wire, field: &Field) -> Fault {
+    let (Field { name, ty, .. }, avro, default) = (field, &field.avro, &field.default);
     let first = avro.null_at.first()?;
     if avro.null_at.len() != ty.optionals() {
         let message = format!(
@@ -120,7 +121,8 @@ fn union_fault(wire: &Wire, Field { name, ty, avro, default, .. }: &Field) -> Fa
     None
 }
 
-fn leaf_fault(Field { ty, avro, .. }: &Field) -> Fault {
+fn leaf_fault(field: &Field) -> Fault {
+    let (ty, avro) = (&field.ty, &field.avro);
     let leaf = ty.innermost();
     if avro.fixed_name.is_some() && !matches!(leaf, Type::Fixed(_)) {
         return Some((format!("`{ty}` has no `fixed` to name"), "remove `fixed_name`"));

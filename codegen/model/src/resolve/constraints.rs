@@ -5,6 +5,7 @@ use super::types::Scope;
 use super::value::Reader;
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
 use crate::schema::{Field, Shape, Type, pattern};
+use crate::sparse::Sparse;
 use crate::syntax::{DeclaredField, Details};
 use serde_json::Value;
 
@@ -15,25 +16,24 @@ pub fn apply(
     diagnostics: &mut Diagnostics,
 ) {
     let errors = diagnostics.errors();
-    let mut declared = declared.iter();
-    let fields = scope.definitions[record]
-        .fields()
-        .iter()
-        .filter_map(|field| {
-            let details = &declared.find(|declared| declared.name.value == field.name)?.details;
-            let mut field = constrained(field, details, scope, diagnostics);
-            if let Some(node) = &details.default {
-                match Reader::new(scope).default(&field, node) {
-                    Ok(default) => {
-                        field.default = Some(default).filter(|default| !default.is_null())
-                    }
-                    Err(error) => diagnostics.push(*error),
-                }
+    let (mut declared, mut changed) = (declared.iter(), Vec::new());
+    for (index, field) in scope.definitions[record].fields().iter().enumerate() {
+        let own = declared.find(|declared| declared.name.value == field.name);
+        let Some(details) = own.map(|own| &own.details).filter(|it| !it.is_unset()) else {
+            continue;
+        };
+        let mut field = constrained(field, details, scope, diagnostics);
+        if let Some(node) = &details.default {
+            match Reader::new(scope).default(&field, node) {
+                Ok(default) => field.default = Some(default).filter(|default| !default.is_null()),
+                Err(error) => diagnostics.push(*error),
             }
-            Some(field)
-        })
-        .collect();
-    scope.definitions[record].shape = Shape::Record { fields };
+        }
+        changed.push((index, field));
+    }
+    if let Shape::Record { fields } = &mut scope.definitions[record].shape {
+        changed.into_iter().for_each(|(index, field)| fields[index] = field);
+    }
     if diagnostics.errors() > errors {
         scope.damaged.entry(record.into()).or_default();
     }
@@ -46,7 +46,7 @@ pub fn constrained(
     diagnostics: &mut Diagnostics,
 ) -> Field {
     let ty = field.ty.required();
-    let mut field = field.clone();
+    let mut extras = (*field.extras).clone();
     let mut fits = |key: &str, at: &Span, fits: bool, wanted: &str| {
         if !fits {
             let error = Diagnostic::error(
@@ -79,21 +79,21 @@ pub fn constrained(
         .as_ref()
         .filter(|text| fits("pattern", &text.span, *ty == Type::String, "`string`"));
 
-    (field.max_length, field.max_items) = (length.map(|n| n.value), items.map(|n| n.value));
-    [field.min, field.max] = [min, max].map(|node| {
+    (extras.max_length, extras.max_items) = (length.map(|n| n.value), items.map(|n| n.value));
+    [extras.min, extras.max] = [min, max].map(|node| {
         let bound = Reader::new(scope).read(ty, node?, true);
         bound
             .map_err(|error| diagnostics.push(Diagnostic { rule: "invalid-constraint", ..*error }))
             .ok()
     });
-    if let (Some(least), Some(most), Some(node)) = (&field.min, &field.max, min)
+    if let (Some(least), Some(most), Some(node)) = (&extras.min, &extras.max, min)
         && exceeds(ty, least, most)
     {
         let error =
             Diagnostic::error("invalid-constraint", "`min` is above `max`, so no value is allowed");
         diagnostics.push(error.at(&node.span).help("swap them"));
     }
-    field.pattern = regex.and_then(|text| match pattern::portable(text) {
+    extras.pattern = regex.and_then(|text| match pattern::portable(text) {
         Ok(_) => Some(text.value.clone()),
         Err(reason) => {
             let error = Diagnostic::error(
@@ -108,7 +108,7 @@ pub fn constrained(
             None
         }
     });
-    field
+    Field { extras: Sparse::new(extras), ..field.clone() }
 }
 
 /// The constraint of `field` that `value` breaks.

@@ -62,6 +62,7 @@ pub fn resolve(
         });
         (entry, reference.name, own)
     });
+    entries.reserve_exact(resolved.len());
     for (entry, name, own) in resolved {
         diagnostics.extend(own.into_sorted());
         match entry {
@@ -69,9 +70,7 @@ pub fn resolve(
             None => broken.push(name),
         }
     }
-    entries.sort_by(|a, b| {
-        (&a.contract.name, a.contract.version).cmp(&(&b.contract.name, b.contract.version))
-    });
+    entries.sort_by_cached_key(|entry| entry.contract.reference());
     entries.dedup_by(|second, first| {
         let twice = first.contract.reference() == second.contract.reference();
         if twice {

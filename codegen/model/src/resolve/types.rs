@@ -2,7 +2,8 @@
 
 use super::{adoption, constraints, structure};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::schema::{Branch, Definition, Field, Shape, Symbol, Type, Types};
+use crate::schema::{Branch, Definition, Extras, Field, Shape, Symbol, Type, Types};
+use crate::sparse::Sparse;
 use crate::syntax::{DeclaredField, DeclaredShape, DeclaredType, Text};
 use std::collections::{HashMap, HashSet};
 
@@ -168,7 +169,9 @@ fn shape(
             lost.extend(ty.is_none().then(|| member.name.value.clone()));
             Some(field(member, ty?))
         };
-        members.iter().filter_map(field).collect()
+        let mut fields = Vec::with_capacity(members.len());
+        fields.extend(members.iter().filter_map(field));
+        fields
     };
     let needs_one = |what: &str| {
         Diagnostic::error("invalid-type", format!("`{}` has no {what}", name.value))
@@ -179,8 +182,8 @@ fn shape(
         DeclaredShape::Record(fields) => Shape::Record { fields: typed(fields, diagnostics) },
         DeclaredShape::Union(branches) => {
             diagnostics.extend(branches.is_empty().then(|| needs_one("branches")));
-            let branch = |Field { name, ty, number, avro, description, origin, .. }| Branch {
-                avro,
+            let branch = |Field { name, ty, number, extras, description, origin, .. }| Branch {
+                avro: extras.avro.clone(),
                 name,
                 ty,
                 number,
@@ -229,10 +232,14 @@ fn shape(
 fn field(declared: &DeclaredField, ty: Type) -> Field {
     let details = &declared.details;
     let ty = if details.optional { ty.optional() } else { ty };
-    Field {
+    let extras = Extras {
         aliases: details.aliases.iter().map(|alias| alias.value.clone()).collect(),
         deprecated: details.deprecated.clone(),
         avro: details.avro.as_ref().map(|form| form.value.clone()).unwrap_or_default(),
+        ..Extras::default()
+    };
+    Field {
+        extras: Sparse::new(extras),
         pii: details.pii,
         claim_check: details.claim_check,
         description: details.description.clone(),
@@ -246,6 +253,9 @@ fn field(declared: &DeclaredField, ty: Type) -> Field {
 }
 
 fn check_names_and_numbers(members: &[DeclaredField], diagnostics: &mut Diagnostics) {
+    if members.iter().all(|it| it.details.aliases.is_empty() && it.details.number.is_none()) {
+        return;
+    }
     let mut names: HashMap<&str, &Text> =
         members.iter().map(|member| (member.name.as_str(), &member.name)).collect();
     let mut numbers = HashSet::new();

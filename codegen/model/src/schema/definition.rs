@@ -1,9 +1,9 @@
 //! Named types: records, enums and unions.
 
-use super::{Type, is_default};
+use super::{Extras, Field, Type, is_default};
 use crate::diagnostic::Origin;
+use crate::sparse::Sparse;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 /// Every type that one contract reaches, shared ones included. Each [`Type::Named`] in it is a key.
 pub type Types = indexmap::IndexMap<String, Definition>;
@@ -63,7 +63,10 @@ impl TryFrom<Flat> for Definition {
         let Flat { wire_name, description, is, fields, symbols, default, branches, reserved } =
             flat;
         let shape = match &*is {
-            "record" => fields.map(|fields| Shape::Record { fields }),
+            "record" => fields.map(|mut fields| {
+                fields.shrink_to_fit();
+                Shape::Record { fields }
+            }),
             "enum" => symbols.map(|symbols| Shape::Enum { symbols, default }),
             "union" => branches.map(|branches| Shape::Union { branches }),
             _ => None,
@@ -137,100 +140,6 @@ impl Definition {
     }
 }
 
-/// Values here (`default`, `min`, `max`) have the form that the JSON format gives them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Field {
-    pub name: String,
-    /// An optional field's type is [`Type::Optional`].
-    #[serde(rename = "type")]
-    pub ty: Type,
-    /// The Protobuf number.
-    pub number: u32,
-    /// In Protobuf this required scalar is marked `optional`, so that its absence reads as the default and not as zero.
-    /// It is decided when the field is first locked: writers without the mark leave zeros out.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub presence: bool,
-    /// Never null: that is an optional field's default anyway. A record value lists every field.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub default: Option<Value>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub aliases: Vec<String>,
-    /// The advice to readers, which may be empty.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub deprecated: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pii: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub claim_check: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub min: Option<Value>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub max: Option<Value>,
-    /// Characters of a string, or bytes.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub max_length: Option<u32>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub max_items: Option<u32>,
-    /// As written; engines are given [`pattern::portable`](super::pattern::portable).
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pattern: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub avro: AvroForm,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub description: Option<String>,
-    #[serde(skip)]
-    pub origin: Origin,
-}
-
-impl Field {
-    pub fn new(name: impl Into<String>, ty: Type, number: u32) -> Self {
-        Self {
-            name: name.into(),
-            ty,
-            number,
-            presence: false,
-            default: None,
-            aliases: Vec::new(),
-            deprecated: None,
-            pii: false,
-            claim_check: false,
-            min: None,
-            max: None,
-            max_length: None,
-            max_items: None,
-            pattern: None,
-            avro: AvroForm::default(),
-            description: None,
-            origin: Origin::default(),
-        }
-    }
-
-    /// Its default and its constraints, a sentence each. `code` marks up a value.
-    pub fn notes(&self, code: impl Fn(&str) -> String) -> Vec<String> {
-        let value = |value: &Option<Value>| value.as_ref().map(|value| code(&value.to_string()));
-        let notes = [
-            value(&self.default).map(|value| format!("The default is {value}.")),
-            value(&self.min).map(|value| format!("At least {value}.")),
-            value(&self.max).map(|value| format!("At most {value}.")),
-            self.max_length.map(|limit| format!("Its length is at most {limit}.")),
-            self.max_items.map(|limit| format!("At most {limit} item(s).")),
-            self.pattern.as_ref().map(|pattern| format!("Matches {}.", code(pattern))),
-        ];
-        notes.into_iter().flatten().collect()
-    }
-
-    /// Whether a reader has a value for this field when an event lacks it.
-    pub fn has_fallback(&self) -> bool {
-        self.default.is_some() || self.ty.is_optional()
-    }
-
-    /// Avro takes a default only from a union's first branch.
-    pub fn has_avro_default(&self) -> bool {
-        self.default.is_some()
-            || self.ty.is_optional() && matches!(self.avro.null_at[..], [] | [0, ..])
-    }
-}
-
 /// How an adopted Avro schema spells a field or a branch, where that is not how eventpact would.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AvroForm {
@@ -250,6 +159,14 @@ pub struct AvroForm {
 }
 
 impl AvroForm {
+    pub(super) const USUAL: Self = Self {
+        null_at: Vec::new(),
+        fixed_name: None,
+        logical_type: None,
+        precision: None,
+        scale: None,
+    };
+
     /// Whether eventpact has a type for this logical type wherever it is valid. It has none for a `uuid` or a `decimal`
     /// in a `fixed`.
     pub fn has_own_type(logical: &str) -> bool {
@@ -285,7 +202,8 @@ pub struct Branch {
 impl Branch {
     pub fn as_field(&self) -> Field {
         let Self { name, ty, number, avro, description, origin } = self.clone();
-        Field { avro, description, origin, ..Field::new(name, ty, number) }
+        let extras = Sparse::new(Extras { avro, ..Extras::default() });
+        Field { extras, description, origin, ..Field::new(name, ty, number) }
     }
 }
 

@@ -6,6 +6,7 @@ mod access;
 mod consumers;
 mod contract;
 mod definition;
+mod field;
 pub mod pattern;
 mod ty;
 pub mod words;
@@ -13,7 +14,8 @@ pub mod words;
 pub use access::{Access, Audience};
 pub use consumers::{Consumer, Consumers, Declaration, Pin, Provenance, Usage};
 pub use contract::{Contract, Key, Origins, Reference, Registry, Retention};
-pub use definition::{AvroForm, Branch, Definition, Field, Reserved, Shape, Symbol, Types};
+pub use definition::{AvroForm, Branch, Definition, Reserved, Shape, Symbol, Types};
+pub use field::{Extras, Field};
 pub use ty::{Parts, Type};
 pub use words::*;
 

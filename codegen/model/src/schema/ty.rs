@@ -161,8 +161,7 @@ impl Type {
         let text = text.trim();
         let (name, rest) = text.split_at(text.find(['<', '(']).unwrap_or(text.len()));
         // A bare word keeps its case, since it may be the user's name for a type.
-        let name = if rest.is_empty() { name.into() } else { name.trim_end().to_ascii_lowercase() };
-        let name = name.as_str();
+        let name = if rest.is_empty() { name } else { &name.trim_end().to_ascii_lowercase() };
         let inner = || match rest.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) {
             Some(inner)
                 if name == "map"

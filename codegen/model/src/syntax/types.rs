@@ -6,6 +6,7 @@ use super::read::Keys;
 use super::yaml::Node;
 use crate::diagnostic::{Diagnostic, Diagnostics, Spanned};
 use crate::schema::AvroForm;
+use crate::sparse::{Sparse, Unset};
 use heck::ToSnakeCase;
 
 const MAX_MEMBERS: usize = 10_000;
@@ -44,7 +45,7 @@ pub struct DeclaredField {
     pub name: Text,
     /// `None` if the field could not be read.
     pub ty: Option<Text>,
-    pub details: Box<Details>,
+    pub details: Sparse<Details>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,6 +64,25 @@ pub struct Details {
     pub max_items: Option<Spanned<u32>>,
     pub pattern: Option<Text>,
     pub avro: Option<Spanned<AvroForm>>,
+}
+
+impl Unset for Details {
+    const UNSET: &'static Self = &Self {
+        optional: false,
+        default: None,
+        description: None,
+        aliases: Vec::new(),
+        deprecated: None,
+        pii: false,
+        claim_check: false,
+        number: None,
+        min: None,
+        max: None,
+        max_length: None,
+        max_items: None,
+        pattern: None,
+        avro: None,
+    };
 }
 
 /// What Avro and Protobuf both take as a name.
@@ -231,7 +251,7 @@ pub(super) fn fields(keys: &Keys, key: &str, diagnostics: &mut Diagnostics) -> V
         let (ty, details) = if node.is_map() {
             let keys = node.section(if is_branch { &BRANCH } else { &FIELD }, diagnostics);
             keys.map_or_else(Default::default, |keys| {
-                (keys.text("type", diagnostics), details(&keys, is_branch, diagnostics))
+                (keys.text("type", diagnostics), details(&keys, is_branch, diagnostics).into())
             })
         } else if node.is_null() || node.scalar().is_none() {
             diagnostics.push(
@@ -239,9 +259,9 @@ pub(super) fn fields(keys: &Keys, key: &str, diagnostics: &mut Diagnostics) -> V
             );
             Default::default()
         } else {
-            (node.text(diagnostics), Details::default())
+            (node.text(diagnostics), Sparse::default())
         };
-        DeclaredField { name: name.clone(), ty: ty.filter(|_| named), details: details.into() }
+        DeclaredField { name: name.clone(), ty: ty.filter(|_| named), details }
     };
     entries.into_iter().map(field).collect()
 }

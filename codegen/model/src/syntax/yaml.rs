@@ -44,6 +44,21 @@ impl Node {
         let Value::Map(entries) = &self.value else { return None };
         entries.iter().find(|(name, _)| name.value == key).map(|(_, node)| node)
     }
+
+    /// Makes it the tree of another file that has the same text.
+    pub fn move_to(&mut self, file: &Arc<SourceFile>) {
+        self.span = file.span(self.span.range());
+        match &mut self.value {
+            Value::Scalar { .. } => {}
+            Value::List(items) => Arc::make_mut(items).iter_mut().for_each(|it| it.move_to(file)),
+            Value::Map(entries) => {
+                for (key, node) in Arc::make_mut(entries) {
+                    key.span = file.span(key.span.range());
+                    node.move_to(file);
+                }
+            }
+        }
+    }
 }
 
 pub fn parse(file: &Arc<SourceFile>, diagnostics: &mut Diagnostics) -> Option<Node> {

@@ -1,12 +1,13 @@
 //! Decides which released revisions a project is resolved on and judged against.
 
-use super::{Base, Options, Purpose, Unreadable, analyze};
+use super::{Base, Options, Purpose, Unreadable, analyze_after};
+use crate::parsed::Parsed;
 use crate::project::Declarations;
-use crate::{Files, Needs, Project};
+use crate::{Files, Needs, Project, documents};
 use eventpact_check as check;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};
 use eventpact_model::lock::Locks;
-use eventpact_model::parallel;
+use std::path::Path;
 
 #[derive(Default)]
 pub struct History {
@@ -22,26 +23,23 @@ pub struct History {
 }
 
 impl History {
-    /// Also reads the project's YAML, which takes about as long as its base and is done meanwhile.
+    /// Also reads the project's YAML, before the base, which then parses only the files that differ.
     pub(super) fn read(
         files: &dyn Files,
         &Options { purpose, needs, base, .. }: &Options,
+        mut parsed: Parsed,
         diagnostics: &mut Diagnostics,
     ) -> Result<(Self, Option<Declarations>), Unreadable> {
         let is_rebuilt = purpose == Purpose::Lock && matches!(base, Base::Project(_) | Base::Empty);
         let mut history = Self::default();
-        let mut read_own = || {
-            if !is_rebuilt && needs != Needs::Tables {
-                history.own = crate::locks(files, diagnostics);
-                history.is_damaged = diagnostics.errors() > 0;
-            }
-            Declarations::read(files, needs, diagnostics)
-        };
-        let (loaded, declarations) = match base {
-            Base::Project(base) => parallel::join(|| Some(load_base(base, needs)), read_own),
-            Base::OwnLock | Base::Committed(_) | Base::Empty => (None, read_own()),
-        };
-        if let Some(LoadedBase { project, locks, warning }) = loaded.transpose()? {
+        parsed.keeps = matches!(base, Base::Project(_));
+        if !is_rebuilt && needs != Needs::Tables {
+            history.own = documents::locks(files, Path::new(""), &parsed, diagnostics);
+            history.is_damaged = diagnostics.errors() > 0;
+        }
+        let declarations = Declarations::read(files, needs, &parsed, diagnostics);
+        if let Base::Project(base) = base {
+            let LoadedBase { project, locks, warning } = load_base(base, needs, parsed)?;
             (history.base, history.released) = (project, Some(locks));
             diagnostics.extend(warning);
         }
@@ -81,9 +79,9 @@ struct LoadedBase {
 
 /// A fault in the base must not block the change that mends it, so it is only a warning while anything is left to
 /// compare.
-fn load_base(files: &dyn Files, needs: Needs) -> Result<LoadedBase, Unreadable> {
+fn load_base(files: &dyn Files, needs: Needs, parsed: Parsed) -> Result<LoadedBase, Unreadable> {
     let options = Options { purpose: Purpose::Describe, needs, ..Options::default() };
-    let (project, locks, found) = match analyze(files, options) {
+    let (project, locks, found) = match analyze_after(files, options, parsed) {
         Ok(base) => (Some(base.project), base.history.own, base.diagnostics),
         Err(unreadable) => (None, crate::locks(files, &mut Default::default()), unreadable.into()),
     };

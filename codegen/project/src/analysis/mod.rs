@@ -21,6 +21,7 @@ pub use data::{Question, Rehearsal, Side};
 pub use options::Rehearse;
 pub use options::{Base, Committed, Options, Purpose};
 
+use crate::parsed::Parsed;
 use crate::targets::{TARGETS, Target};
 use crate::{Files, Project};
 use eventpact_check as check;
@@ -63,8 +64,18 @@ impl From<Unreadable> for Diagnostics {
 }
 
 pub fn analyze<'a>(files: &dyn Files, options: Options<'a>) -> Result<Analysis<'a>, Unreadable> {
+    analyze_after(files, options, Parsed::default())
+}
+
+/// `parsed` holds the files of another project, which this one may have too.
+fn analyze_after<'a>(
+    files: &dyn Files,
+    options: Options<'a>,
+    parsed: Parsed,
+) -> Result<Analysis<'a>, Unreadable> {
     let mut diagnostics = Diagnostics::default();
-    let (history, Some(declarations)) = History::read(files, &options, &mut diagnostics)? else {
+    let (history, Some(declarations)) = History::read(files, &options, parsed, &mut diagnostics)?
+    else {
         return Err(Unreadable::Settings(diagnostics));
     };
     let project = declarations.resolve(files, history.revisions(), &mut diagnostics);

@@ -35,7 +35,7 @@ pub fn files_below(files: &dyn Files, root: &Path) -> Read<Vec<File>> {
         if !visited.insert(files.canonical(&folder).unwrap_or(folder.clone())) {
             continue;
         }
-        for Listed { name, path, is_folder } in files.list(&folder)? {
+        for Listed { name, path, is_folder, .. } in files.list(&folder)? {
             if is_folder {
                 waiting.push_back((path, [folders.clone(), vec![name]].concat()));
             } else if let Some((stem, extension)) = name.rsplit_once('.') {

@@ -11,7 +11,7 @@ use std::{fs, io};
 pub struct Disk {
     root: PathBuf,
     shown_root: String,
-    seen: Mutex<BTreeSet<PathBuf>>,
+    seen: Mutex<Vec<PathBuf>>,
 }
 
 impl Disk {
@@ -22,11 +22,11 @@ impl Disk {
 
     /// Every file that a read was tried on, and every folder that was listed.
     pub fn seen(&self) -> BTreeSet<PathBuf> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     fn remember(&self, path: PathBuf) {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner).insert(path);
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner).push(path);
     }
 }
 
@@ -62,9 +62,17 @@ impl Files for Disk {
     }
 
     fn names(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        Ok(self.entries(folder)?.into_iter().map(|(name, _)| name).collect())
+    }
+
+    fn entries(&self, folder: &Path) -> io::Result<Vec<(OsString, Option<FileType>)>> {
         let folder = self.root.join(folder);
-        let names = fs::read_dir(&folder)?.map(|entry| Ok(entry?.file_name())).collect();
+        let entry = |entry: fs::DirEntry| {
+            let is_file = entry.file_type().is_ok_and(|it| it.is_file());
+            (entry.file_name(), is_file.then_some(FileType::File))
+        };
+        let entries = fs::read_dir(&folder)?.map(|it| it.map(entry)).collect();
         self.remember(folder);
-        names
+        entries
     }
 }

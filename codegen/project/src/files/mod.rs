@@ -30,6 +30,8 @@ pub struct Listed {
     pub name: String,
     pub path: PathBuf,
     pub is_folder: bool,
+    /// If not, its real path is its name in its folder's.
+    pub may_be_link: bool,
 }
 
 /// Paths are relative to the project's folder and may lead out of it. Every method follows symbolic links.
@@ -48,6 +50,11 @@ pub trait Files: Sync {
 
     /// In any order.
     fn names(&self, folder: &Path) -> io::Result<Vec<OsString>>;
+
+    /// The names, each with its type where the listing itself tells that and it is no link.
+    fn entries(&self, folder: &Path) -> io::Result<Vec<(OsString, Option<FileType>)>> {
+        Ok(self.names(folder)?.into_iter().map(|name| (name, None)).collect())
+    }
 
     /// The real path of the file on this machine's disk that is read for this one.
     fn on_disk(&self, _path: &Path) -> Option<PathBuf> {
@@ -113,11 +120,17 @@ pub trait Files: Sync {
 
     /// What a folder holds, by name, without hidden entries.
     fn list(&self, folder: &Path) -> Read<Vec<Listed>> {
-        let names = self.names(folder).map_err(|error| unreadable(&self.shown(folder), &error))?;
-        let visible = names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b"."));
-        let mut listed = Vec::from_iter(visible.map(|name| {
+        let all = self.entries(folder).map_err(|error| unreadable(&self.shown(folder), &error))?;
+        let visible = all.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
+        let mut listed = Vec::from_iter(visible.map(|(name, known)| {
             let path = folder.join(name);
-            Listed { name: name.to_string_lossy().into(), is_folder: self.is_folder(&path), path }
+            let is_folder = known.or_else(|| self.file_type(&path)) == Some(FileType::Folder);
+            Listed {
+                name: name.to_string_lossy().into(),
+                path,
+                is_folder,
+                may_be_link: known.is_none(),
+            }
         }));
         listed.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(listed)

@@ -138,3 +138,16 @@ fn a_name_with_two_meanings_is_refused() {
     check(&scratch, "./main").exits(0);
     caught(check(&scratch, "main^0"));
 }
+
+#[test]
+#[ignore = "needs git: tests/run tools"]
+fn a_fault_in_a_file_that_both_sides_have_is_shown_in_the_base() {
+    let scratch =
+        Scratch::with(&[("item.yaml", &format!("{}  size: Size\n", crate::baseline::ITEM))]);
+    scratch.branch_off();
+    scratch.write("types.yaml", "types:\n  Size: {fields: {width: int32}}\n");
+    let shared = check(&scratch, "main").says("base-invalid").says("main:item.yaml:8:9").text();
+    // Now the two sides have no text in common to parse once.
+    scratch.write("item.yaml", scratch.read("item.yaml") + "\n");
+    assert_eq!(check(&scratch, "main").text(), shared);
+}

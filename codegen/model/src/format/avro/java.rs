@@ -74,7 +74,7 @@ fn record(wire: &Wire, ty: &str, fields: &[Field]) -> Vec<Clash> {
     }
     let declarations = |field: &Field| {
         let (name, suffix) = accessor(&field.name, fields);
-        let mut all = vec![format!("get{name}{suffix}()"), field.name.clone()];
+        let mut all = vec![["get", &name, &suffix, "()"].concat(), field.name.clone()];
         if is_record(field) {
             all.extend([format!("get{name}Builder{suffix}()"), format!("{}Builder", field.name)]);
         }
@@ -92,7 +92,11 @@ fn has_logical_type(field: &Field) -> bool {
 /// leading underscores.
 fn accessor(name: &str, fields: &[Field]) -> (String, String) {
     let capitalised = |word: &str| with_first_letter(word, char::to_ascii_uppercase);
-    let mut accessor: String = name.split('_').map(capitalised).collect();
+    let mut accessor = String::with_capacity(name.len());
+    for mut word in name.split('_').map(str::chars) {
+        accessor.extend(word.next().map(|first| first.to_ascii_uppercase()));
+        accessor.push_str(word.as_str());
+    }
     let is_reserved = |word: &str| is_keyword(word) || is_among(word, "Builder schema classSchema");
     if is_reserved(name)
         || (!name.starts_with('_')
@@ -117,5 +121,7 @@ fn accessor(name: &str, fields: &[Field]) -> (String, String) {
 /// Leading underscores stay.
 fn with_first_letter(word: &str, change: fn(&char) -> char) -> String {
     let first = word.len() - word.trim_start_matches('_').len();
-    word.char_indices().map(|(at, c)| if at == first { change(&c) } else { c }).collect()
+    let mut changed = String::with_capacity(word.len());
+    changed.extend(word.char_indices().map(|(at, c)| if at == first { change(&c) } else { c }));
+    changed
 }

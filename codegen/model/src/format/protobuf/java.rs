@@ -1,6 +1,6 @@
 //! What keeps the Java of `protoc` from compiling: the options that prevent it, and the names that no option helps.
 
-use super::{Item, Label, Member, Message, Package, lower};
+use super::{Item, Label, Member, Package, lower};
 use crate::format::Wire;
 use crate::format::java::{Clash, collisions, first_part, is_among, is_keyword};
 use crate::schema::Type;
@@ -69,10 +69,12 @@ pub fn clashes(wire: &Wire) -> Vec<Clash> {
         let own =
             if is_union { &format!("{MEMBERS} getOneOfCase() ONEOF_NOT_SET") } else { MEMBERS };
         let members = message.members.iter();
+        let has_rivals = members.clone().any(|it| has_rival_ending(&camel(&it.name)));
+        let rivals = if has_rivals { &message.members[..] } else { &[] };
         clashes.extend(collisions(
             ty,
             own,
-            members.map(|it| (&*it.source, declarations(&package, message, it))),
+            members.map(|it| (&*it.source, declarations(&package, rivals, it))),
         ));
     }
     for (ty, enumeration) in &package.enums {
@@ -106,11 +108,11 @@ fn kind(package: &Package, member: &Member) -> JavaType {
     }
 }
 
-/// A field's getters and variables. Its setters clash only where those do.
-fn declarations(package: &Package, message: &Message, member: &Member) -> Vec<String> {
+/// A field's getters and variables. Its setters clash only where those do. `others` may be its rivals.
+fn declarations(package: &Package, others: &[Member], member: &Member) -> Vec<String> {
     let mut name = camel(&member.name);
     let rivals = |other| is_rival(package, member, other) || is_rival(package, other, member);
-    if message.members.iter().any(rivals) {
+    if others.iter().any(rivals) {
         name += &member.number.to_string();
     }
     let (label, kind) = (member.slot.label, kind(package, member));
@@ -136,11 +138,12 @@ fn declarations(package: &Package, message: &Message, member: &Member) -> Vec<St
         (_, JavaType::Message) => &["()", "Builder()", "OrBuilder()"],
         (_, JavaType::Other) => &["()"],
     };
-    let mut all = Vec::from_iter(endings.iter().map(|ending| format!("get{name}{ending}")));
+    let mut all = Vec::with_capacity(endings.len() + 2);
+    all.extend(endings.iter().map(|ending| ["get", &name, ending].concat()));
     let variable = name[..1].to_ascii_lowercase() + &name[1..];
     all.push(match label {
         Label::Branch => member.name.to_ascii_uppercase(),
-        _ => format!("{variable}_"),
+        _ => [&variable, "_"].concat(),
     });
     if label == Label::Map {
         all.push(format!("getMutable{name}()"));
@@ -148,6 +151,11 @@ fn declarations(package: &Package, message: &Message, member: &Member) -> Vec<St
         all.push(format!("{variable}Builder_"));
     }
     all
+}
+
+/// One of two rivals has such an ending. Most messages have none, and need no look at each pair of members.
+fn has_rival_ending(name: &str) -> bool {
+    ["Count", "List", "Value"].iter().any(|ending| name.ends_with(ending))
 }
 
 /// The clashes that `protoc` sees, and ends by putting each field's number after its name.
@@ -166,7 +174,7 @@ fn is_rival(package: &Package, member: &Member, other: &Member) -> bool {
 
 /// A letter after an underscore or a digit starts a word.
 fn camel(name: &str) -> String {
-    let (mut camel, mut starts) = (String::new(), true);
+    let (mut camel, mut starts) = (String::with_capacity(name.len()), true);
     for c in name.chars() {
         if c.is_ascii_alphanumeric() {
             camel.push(if starts { c.to_ascii_uppercase() } else { c });

@@ -114,7 +114,7 @@ fn reservations(definition: &Definition, unclaimed: IndexMap<&str, String>) -> R
 }
 
 fn message(name: String, definition: &Definition) -> Message {
-    let mut scope = Scope::default();
+    let mut scope = Scope::with_capacity(definition.fields().len());
     let (present, slots): (Vec<(u32, &str)>, Vec<Slot>) = match &definition.shape {
         Shape::Union { branches } => {
             scope.insert(ONEOF);

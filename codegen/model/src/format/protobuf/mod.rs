@@ -141,6 +141,11 @@ impl Package {
         package
     }
 
+    /// For a caller that needs only the names and numbers. Its files are empty.
+    pub fn without_files(wire: &Wire) -> Self {
+        lower::package(wire)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &File> {
         std::iter::once(&self.value).chain(&self.key)
     }

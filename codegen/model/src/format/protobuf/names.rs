@@ -8,9 +8,15 @@ use std::collections::HashSet;
 pub struct Scope(HashSet<String>);
 
 impl Scope {
+    pub fn with_capacity(names: usize) -> Self {
+        Self(HashSet::with_capacity(names))
+    }
+
     /// Whether `name` was still free.
     pub fn insert(&mut self, name: &str) -> bool {
-        self.0.insert(name.replace('_', "").to_ascii_lowercase())
+        let mut folded = name.to_ascii_lowercase();
+        folded.retain(|c| c != '_');
+        self.0.insert(folded)
     }
 
     /// `wanted`, or else that with the first free number after it.
@@ -38,18 +44,21 @@ impl Scope {
 /// Splits words where `buf lint` does, since it derives an enum's prefix this way.
 pub fn snake(name: &str) -> String {
     let bytes = name.as_bytes();
-    let mut spaced = String::new();
+    let (mut words, mut starts) = (String::with_capacity(name.len()), false);
     for (index, byte) in bytes.iter().enumerate() {
         let beside_lower = |index| bytes.get(index).is_some_and(u8::is_ascii_lowercase);
-        if byte.is_ascii_uppercase()
-            && index > 0
-            && (beside_lower(index - 1) || beside_lower(index + 1))
-        {
-            spaced.push('_');
+        starts |= *byte == b'_'
+            || byte.is_ascii_uppercase()
+                && index > 0
+                && (beside_lower(index - 1) || beside_lower(index + 1));
+        if *byte != b'_' {
+            if std::mem::take(&mut starts) && !words.is_empty() {
+                words.push('_');
+            }
+            words.push(byte.to_ascii_lowercase().into());
         }
-        spaced.push(byte.to_ascii_lowercase().into());
     }
-    spaced.split('_').filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+    words
 }
 
 pub fn field(name: &str) -> String {

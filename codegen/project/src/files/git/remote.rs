@@ -24,6 +24,8 @@ pub struct Remote {
     /// By their objects' ids.
     folders: Mutex<HashMap<String, Arc<Folder>>>,
     failure: OnceLock<String>,
+    /// Held by a read, since two fetches into one clone would collide.
+    reading: Mutex<()>,
 }
 
 impl Remote {
@@ -34,7 +36,7 @@ impl Remote {
         let commit = String::from_utf8(commit)?.trim().to_owned();
         let (shown_root, folders, failure) =
             (format!("{commit:.7}:"), Mutex::default(), OnceLock::new());
-        Ok(Self { commit, shown_root, clone, folders, failure })
+        Ok(Self { commit, shown_root, clone, folders, failure, reading: Mutex::default() })
     }
 
     /// Why git failed during a read. What seemed to be missing since then may well be there.
@@ -108,6 +110,7 @@ impl Files for Remote {
     }
 
     fn read(&self, path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+        let _turn = self.reading.lock();
         let (FileType::File, id) = self.find(path)? else {
             return Err(io::Error::other("it is a folder, a symbolic link or a submodule"));
         };

@@ -21,7 +21,7 @@ const FILES: [(&str, &str); 8] = [
     ),
     (
         "click.yaml",
-        "contract: click\nowner: catalog\ntopic: click\nkey: [id]\nstream: append_only\nformat: protobuf\n\
+        "contract: click\nowner: catalog\ntopic: click\nkey: [id]\nstream: append_only\n\
          fields:\n  id: int64\n  item_id: int64\n  size: Size\n",
     ),
     (
@@ -79,7 +79,8 @@ const EDITS: &[(&str, &str, &str)] = &[
     ("lock/click.v1.json", "", "<<<<<<< HEAD\n"),
 ];
 
-fn locked_project(rng: &mut Rng) -> Scratch {
+/// An import that has a lock is read from that, and any other from its YAML.
+fn locked_project(rng: &mut Rng, locks_import: bool) -> Scratch {
     let project = Scratch::with(&FILES);
     project.edit(SETTINGS, "", MORE_SETTINGS);
     // Enough of them are read by several threads.
@@ -87,14 +88,19 @@ fn locked_project(rng: &mut Rng) -> Scratch {
         let types = ["string", "optional<Size>", "list<int32>", "{type: int64, default: 1}"];
         let fields = (0..rng.usize(..4)).map(|n| format!("  f{n}: {}\n", types[rng.usize(..4)]));
         let fields = String::from_iter(fields);
-        let top = format!("contract: more{number}\nowner: catalog\ntopic: more{number}\nkey: [id]");
+        let format = ["avro", "protobuf", "json"][rng.usize(..3)];
+        let top = format!(
+            "contract: more{number}\nowner: catalog\ntopic: more{number}\nkey: [id]\nformat: {format}"
+        );
         project.write(
             &format!("more/{number}.yaml"),
             format!("{top}\nfields:\n  id: int64\n{fields}"),
         );
     }
     sync(&project, "name");
-    project.run(&["-C", "other", "lock"]).exits(0);
+    if locks_import {
+        project.run(&["-C", "other", "lock"]).exits(0);
+    }
     project.run(&["lock"]).exits(0);
     project
 }
@@ -113,14 +119,21 @@ fn sync(project: &Scratch, field: &str) {
     project.write(&name, copy.to_string());
 }
 
+fn replace(project: &Scratch, &(file, from, to): &(&str, &str, &str)) {
+    let text = std::fs::read_to_string(project.path(file)).unwrap_or_default();
+    let edited = text.replacen(from, to, 1);
+    if edited != text {
+        project.write(file, edited);
+    }
+}
+
 fn edit(project: &Scratch, rng: &mut Rng, most: usize) {
     for _ in 0..rng.usize(..=most) {
-        let (file, from, to) = EDITS[rng.usize(..EDITS.len())];
-        let text = std::fs::read_to_string(project.path(file)).unwrap_or_default();
-        match rng.u8(..12) {
+        let chosen @ (file, ..) = &EDITS[rng.usize(..EDITS.len())];
+        match rng.u8(..8) {
             0 => sync(project, ["email", "name", "absent"][rng.usize(..3)]),
-            1 if file != SETTINGS => _ = std::fs::remove_file(project.path(file)),
-            _ => project.write(file, text.replacen(from, to, 1)),
+            1 if *file != SETTINGS => _ = std::fs::remove_file(project.path(file)),
+            _ => replace(project, chosen),
         }
     }
     // Otherwise, and where it is refused, the lock is stale.
@@ -155,14 +168,15 @@ fn report(branch: &Scratch, base: &Scratch, today: &str, seen: &mut BTreeSet<&st
 #[test]
 fn sharing_never_alters_a_report() {
     let (mut rng, mut seen) = (Rng::with_seed(1), BTreeSet::new());
-    for _ in 0..4 {
-        let first = locked_project(&mut rng);
-        for _ in 0..25 {
+    for round in 0..4 {
+        let first = locked_project(&mut rng, round % 2 == 0);
+        for certain in EDITS {
             // A fault may be on both sides, come with the branch, or be mended by it.
             let base = Scratch::copy_of(first.root());
             edit(&base, &mut rng, 1);
             let branch = Scratch::copy_of(base.root());
-            edit(&branch, &mut rng, 3);
+            replace(&branch, certain);
+            edit(&branch, &mut rng, 2);
             let (base, branch) = if rng.u8(..4) == 0 { (branch, base) } else { (base, branch) };
             let today = ["2030-01-02", "2030-07-01"][rng.usize(..2)];
             let shared = report(&branch, &base, today, &mut seen);
@@ -171,6 +185,6 @@ fn sharing_never_alters_a_report() {
         }
     }
     let reached = "base-invalid lock-stale lock-invalid invalid-yaml duplicate-name unknown-type unknown-team \
-        unknown-column type-changed retired-early float-money pii-unmarked old-copy";
+        unmapped-field type-mismatch type-changed retired-early float-money pii-unmarked old-copy";
     assert!(reached.split(' ').all(|rule| seen.contains(rule)), "{seen:?}");
 }

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/contracts.yml, and set the variables EVENTPACT_GIT and EVENTPACT_REV.
+# Copy to .github/workflows/contracts.yml, and set the variables EVENTPACT_REPOSITORY (owner/name) and EVENTPACT_TAG.
 name: Contracts
 
 on:
@@ -23,25 +23,23 @@ jobs:
     env:
       EVENTPACT_SCRATCH_URL: postgres://postgres@127.0.0.1:5432
       BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
-      EVENTPACT_GIT: ${{ vars.EVENTPACT_GIT }}
-      EVENTPACT_REV: ${{ vars.EVENTPACT_REV }}
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
 
-      - uses: actions/cache@v4
-        id: cache
+      # `uses` takes no variable. If you write the repository and the tag there, the next step alone is enough, with no input.
+      - uses: actions/checkout@v5
         with:
-          path: ~/.cargo/bin/eventpact
-          key: eventpact-${{ runner.os }}-${{ vars.EVENTPACT_REV }}
-
-      - name: Install eventpact
-        if: steps.cache.outputs.cache-hit != 'true'
-        run: cargo install --locked --git "$EVENTPACT_GIT" --rev "$EVENTPACT_REV" eventpact
+          repository: ${{ vars.EVENTPACT_REPOSITORY }}
+          ref: ${{ vars.EVENTPACT_TAG }}
+          path: .eventpact
+          persist-credentials: false
 
       - name: Check the contracts
-        run: eventpact check --against "$BASE" --format github
+        uses: ./.eventpact
+        with:
+          release: ${{ github.server_url }}/${{ vars.EVENTPACT_REPOSITORY }}/releases/download/${{ vars.EVENTPACT_TAG }}
 
       # Private repositories under `imports` or `consumers` need git credentials here.
       - name: Check the copies of other repositories

@@ -1,6 +1,10 @@
-# Add to .gitlab-ci.yml, and set the variables EVENTPACT_GIT and EVENTPACT_REV.
+# Include this in .gitlab-ci.yml, or copy it there. It reads these variables:
+#   EVENTPACT_RELEASE  The URL that holds the archives of a release.
+#   EVENTPACT_SHA256   Optional: the checksum that the archive must have. By default, the one that the release gives.
+#   EVENTPACT_PROJECT  Optional: the project's folder.
 contracts:
-  image: rust:1
+  # Any image with glibc, git and curl will do.
+  image: buildpack-deps:bookworm-scm
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   # For rehearsals. Use the version and the extensions of your real database.
@@ -9,17 +13,20 @@ contracts:
     POSTGRES_HOST_AUTH_METHOD: trust
     EVENTPACT_SCRATCH_URL: postgres://postgres@postgres:5432
     GIT_DEPTH: "0"
-  cache:
-    key: eventpact-$EVENTPACT_REV
-    paths: [.eventpact]
-    when: always
   script:
-    - cargo install --locked --root .eventpact --git "$EVENTPACT_GIT" --rev "$EVENTPACT_REV" eventpact
+    - name=eventpact-$(uname -m)-unknown-linux-gnu tools=$(mktemp -d)
+    - url=${EVENTPACT_RELEASE:?set it to the URL of a release of eventpact}
+    - download() { curl --fail --silent --show-error --location --globoff --retry 3 --url "${url%/}/$1"; }
+    - download "$name.tar.gz" > "$tools/archive"
+    - expected=${EVENTPACT_SHA256:-$(download "$name.tar.gz.sha256")}
+    - echo "${expected%% *}  $tools/archive" | sha256sum --check --strict
+    - tar -xzf "$tools/archive" -C "$tools"
+    - eventpact() { "$tools/$name/eventpact" "$@" ${EVENTPACT_PROJECT:+"-C=$EVENTPACT_PROJECT"}; }
     - git fetch origin "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/remotes/target"
-    - .eventpact/bin/eventpact check --against refs/remotes/target --format junit > contracts.xml || true
-    - .eventpact/bin/eventpact check --against refs/remotes/target
+    - eventpact check --against refs/remotes/target --format junit > contracts.xml || true
+    - eventpact check --against refs/remotes/target
     # Private repositories under `imports` or `consumers` need git credentials here.
-    - .eventpact/bin/eventpact sync --check
+    - eventpact sync --check
   artifacts:
     when: always
     reports:

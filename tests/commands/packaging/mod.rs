@@ -3,4 +3,5 @@
 mod generate;
 mod package;
 mod with_installs;
+mod with_packages;
 mod with_tools;

@@ -83,15 +83,20 @@ print(html)";
 
 #[test]
 #[ignore = "needs actionlint: tests/run tools"]
-fn the_sample_workflow_passes_actionlint() {
+fn the_workflows_pass_actionlint() {
     let mut actionlint = Command::new(std::env::var("EVENTPACT_TEST_ACTIONLINT").unwrap());
-    Outcome::of(actionlint.arg(repository("examples/ci/github.yml")), b"").exits(0);
+    let workflows = ["examples/ci/github.yml", ".github/workflows/release.yml"];
+    Outcome::of(actionlint.args(workflows.map(repository)), b"").exits(0);
 }
 
 #[test]
 #[ignore = "needs Python: tests/run tools"]
-fn the_sample_gitlab_job_fits_its_schema() {
-    let mut check = servers::python();
-    check.args(["-m", "check_jsonschema", "--builtin-schema", "vendor.gitlab-ci"]);
-    Outcome::of(check.arg(repository("examples/ci/gitlab.yml")), b"").exits(0);
+fn the_action_and_the_gitlab_job_fit_their_schemas() {
+    for (schema, file) in
+        [("vendor.github-actions", "action.yml"), ("vendor.gitlab-ci", "examples/ci/gitlab.yml")]
+    {
+        let mut check = servers::python();
+        check.args(["-m", "check_jsonschema", "--builtin-schema", schema]);
+        Outcome::of(check.arg(repository(file)), b"").exits(0);
+    }
 }

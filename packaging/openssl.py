@@ -6,18 +6,18 @@ import subprocess
 from hashlib import sha256
 
 # The program loads no module and reads no openssl.cnf, which the system wrote for another OpenSSL.
-LEFT_OUT = "shared module dso autoload-config apps docs tests".split()
+LEFT_OUT = ["shared", "module", "dso", "autoload-config", "apps", "docs", "tests"]
 # Neither TLS to a broker nor SASL uses these.
-LEFT_OUT += "quic dtls comp cms cmp ct ts srp srtp async".split()
-LEFT_OUT += "aria bf camellia cast idea md4 mdc2 seed sm2 sm3 sm4 whirlpool slh-dsa ec2m".split()
+LEFT_OUT += ["quic", "dtls", "comp", "cms", "cmp", "ct", "ts", "srp", "srtp", "async"]
+LEFT_OUT += ["aria", "bf", "camellia", "cast", "idea", "md4", "mdc2", "seed", "sm2", "sm3", "sm4", "whirlpool", "slh-dsa", "ec2m"]
 
 
-def build(source, platform, optimised, work, env):
+def build(source, platform, work, env):
     """The folder with `include` and `lib`. It is kept for as long as the source and the options stay the same."""
     options = [platform.openssl, "--prefix=/usr", "--openssldir=/etc/ssl", "--libdir=lib"]
     options += [f"no-{part}" for part in LEFT_OUT]
     options += [f"CC=zig cc -target {platform.zig}", "AR=zig ar", "RANLIB=zig ranlib"]
-    options += [f"CFLAGS={'-Os' if optimised else '-O0'} -g0 -fno-sanitize=all"]
+    options += ["CFLAGS=-Os -g0 -fno-sanitize=all"]
     folder = work / "openssl" / sha256(repr([source.parent.name, options]).encode()).hexdigest()[:16]
     installed = folder / "installed"
     if not installed.exists():

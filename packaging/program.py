@@ -46,7 +46,7 @@ def build(platform, profile, openssl_source, project, root, work):
     env = environment(root, work)
     subprocess.run(["rustup", "target", "add", platform.rust], check=True)
     if platform.openssl:
-        library = openssl.build(openssl_source, platform, profile != "dev", work, env)
+        library = openssl.build(openssl_source, platform, work, env)
         env |= {"OPENSSL_DIR": str(library), "OPENSSL_ROOT_DIR": str(library), "OPENSSL_STATIC": "1"}
     command = ["maturin", "build", "--locked", "--zig", "--target", platform.rust, "--profile", profile, *features(platform)]
     if platform.npm_os == "linux":

@@ -18,7 +18,9 @@ impl Service {
     fn new(scratch: Scratch) -> Self {
         let service = Self { scratch, database: Postgres::fresh() };
         let (scratch, eventpact) = (&service.scratch, |words| run(&mut service.eventpact(words)));
-        eventpact("init --topic item").exits(0);
+        // The namespace names the relay's slot, which must be unique on the server.
+        let init = format!("init --topic item --namespace {}", service.database.name);
+        run(&mut service.eventpact(&init)).exits(0);
         eventpact("lock").exits(0);
         eventpact("check").exits(0);
         eventpact("generate --out out").exits(0);

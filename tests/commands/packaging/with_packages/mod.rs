@@ -26,7 +26,7 @@ fn dist(file: &str) -> PathBuf {
 }
 
 fn wheel() -> PathBuf {
-    dist(&format!("eventpact-{VERSION}-py3-none-manylinux_2_17_{ARCH}.manylinux2014_{ARCH}.whl"))
+    dist(&format!("eventpact-{VERSION}-py3-none-manylinux2014_{ARCH}.manylinux_2_17_{ARCH}.whl"))
 }
 
 /// The launcher, and this platform's package.

@@ -1,9 +1,9 @@
 //! The entry from a build script. It writes only below `OUT_DIR`, and tells Cargo every path that it read.
 
-use eventpact_model::Generated;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity, terminal};
-use eventpact_project::targets::{self, Group};
-use eventpact_project::{Disk, Needs, Options, Project, Purpose, analyze, output};
+use eventpact_project::output::Update;
+use eventpact_project::targets::{self, Group, Target};
+use eventpact_project::{Disk, Needs, Options, Project, Purpose, analyze};
 use eventpact_rust::Layout;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -97,7 +97,9 @@ impl Builder {
             )));
         }
         let disk = Disk::new(&self.project);
-        let (files, mut diagnostics) = self.generate(&disk);
+        let folder = out_dir.join(&self.name);
+        let mut update = Update::writing(&folder);
+        let (is_whole, mut diagnostics) = self.generate(&disk, &mut update);
         declare(&disk, out_dir, tell_cargo, &mut diagnostics);
         let (errors, others): (Vec<_>, Vec<_>) = diagnostics
             .into_sorted()
@@ -106,41 +108,39 @@ impl Builder {
         for warning in others.iter().filter(|found| found.severity == Severity::Warning) {
             tell_cargo("warning", &one_line(warning));
         }
-        match files {
-            Some(files) if errors.is_empty() => output::write(&out_dir.join(&self.name), &files)
-                .map(drop)
-                .map_err(|error| Error(error.to_string())),
-            _ => Err(Error(format!(
-                "eventpact cannot compile {}\n\n{}",
-                self.project.display(),
-                terminal::render(&errors, false)
-            ))),
+        if is_whole && errors.is_empty() {
+            return update.finish().map(drop).map_err(|error| Error(error.to_string()));
         }
+        Err(Error(format!(
+            "eventpact cannot compile {}\n\n{}",
+            self.project.display(),
+            terminal::render(&errors, false)
+        )))
     }
 
-    fn generate(&self, disk: &Disk) -> (Option<Generated>, Diagnostics) {
+    fn generate(&self, disk: &Disk, update: &mut Update) -> (bool, Diagnostics) {
         let output = targets::Options {
             contracts: self.contracts.as_deref(),
             derives: &self.derives,
-            codecs: Layout::OneLine,
+            layout: Layout::Quick,
             ..Default::default()
         };
         let needs = if self.mappings || self.sql { Needs::Everything } else { Needs::Contracts };
         let options = Options { purpose: Purpose::Build, needs, output, ..Options::default() };
         let mut analysis = match analyze(disk, options) {
             Ok(analysis) => analysis,
-            Err(unreadable) => return (None, unreadable.into()),
+            Err(unreadable) => return (false, unreadable.into()),
         };
         if !cfg!(feature = "sql") {
             analysis.diagnostics.extend(self.missing_sql_feature(&analysis.project));
         }
-        let files = analysis.emit(|target| match target.group {
+        let is_wanted = |target: &Target| match target.group {
             Group::Language => true,
             Group::Schema => self.schemas,
             Group::Outbox => self.sql,
             Group::Joiner | Group::Deployment => false,
-        });
-        (files, analysis.diagnostics)
+        };
+        (analysis.emit(is_wanted, update), analysis.diagnostics)
     }
 
     fn missing_sql_feature(&self, project: &Project) -> Option<Diagnostic> {

@@ -12,13 +12,13 @@ fn emit(scratch: &Scratch, derives: &[&str]) -> (String, Vec<String>) {
     let project =
         Project::load(&Disk::new(scratch.root()), Needs::Contracts, &mut diagnostics).unwrap();
     let options = rust::Options {
-        codecs: rust::Layout::Formatted,
+        layout: rust::Layout::Formatted,
         derives: derives.iter().map(|&path| path.into()).collect(),
         outbox: "eventpact".into(),
     };
-    let mut files = rust::files(&project.live(), &options, &mut diagnostics);
+    let code = rust::module(&project.live(), &options, &mut diagnostics).collect();
     let findings = diagnostics.iter().map(|found| format!("{}: {}", found.rule, found.message));
-    (files.remove("rust/mod.rs").unwrap(), findings.collect())
+    (code, findings.collect())
 }
 
 fn project(rest: &str) -> Scratch {

@@ -4,8 +4,8 @@ use crate::base::paths;
 use crate::invocation::{Failure, Invocation, Outcome, print, report};
 use anyhow::anyhow;
 use clap::builder::PossibleValuesParser;
-use eventpact_model::Generated;
 use eventpact_model::diagnostic::Span;
+use eventpact_project::output::{Changes, Update};
 use eventpact_project::targets::{self, Repository};
 use eventpact_project::{
     Disk, LOCK_FOLDER, Options, Project, Purpose, SETTINGS_FILE, analyze, output,
@@ -15,23 +15,23 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The folder to write. Only files that eventpact wrote there earlier are replaced or removed
+    /// The output folder. eventpact replaces or removes only the files that it wrote there
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The languages to write types in [default: the project's `languages`, else rust]
+    /// The languages to generate types for, separated by commas [default: the project's `languages`, or rust]
     #[arg(long, value_name = "LANGUAGES", value_delimiter = ',', ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(targets::language_names()))]
     lang: Option<Vec<String>>,
     /// Write nothing, and fail if the folder is not up to date
     #[arg(long)]
     check: bool,
-    /// The project's folder from the repository's root, for CODEOWNERS [default: as git has it, else contracts]
+    /// The path from the repository's root to the project, used in CODEOWNERS [default: its path in git, or contracts]
     #[arg(long, value_name = "PATH")]
     repository_path: Option<String>,
-    /// What precedes every topic and consumer group in debezium/ and kafka/, such as `staging.`
+    /// A prefix for every topic and consumer group in debezium/ and kafka/, such as `staging.`
     #[arg(long, value_name = "TEXT")]
     topic_prefix: Option<kafka::TopicPrefix>,
-    /// Who Kafka Connect is to the brokers, such as `User:connect`. The ACLs let it write the outbox's topics
+    /// The Kafka principal that Kafka Connect logs in as, such as `User:connect`. The generated ACLs let it write to the outbox's topics
     #[arg(long, value_name = "PRINCIPAL")]
     connect_principal: Option<kafka::Principal>,
 }
@@ -49,18 +49,16 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
     let deployment =
         Deployment { topic_prefix: topic_prefix.unwrap_or_default(), connect_principal };
     let output = targets::Options { languages: lang.as_deref(), deployment, ..Default::default() };
-    let files = generate(invocation.root()?, repository_path, output, (!check).then_some(&out))?;
+    let changes = generate(invocation.root()?, repository_path, output, &out, check)?;
     if !check {
-        let changes = output::write(&out, &files)?;
         let (written, removed) = (changes.written.len(), changes.removed.len());
         anstream::eprintln!(
             "{} files in {}: {written} written, {removed} removed",
-            files.len(),
+            changes.files,
             out.display()
         );
         return Ok(());
     }
-    let changes = output::changes(&out, &files)?;
     let stale: String = changes
         .written
         .iter()
@@ -83,8 +81,9 @@ fn generate(
     root: &Path,
     repository_path: Option<String>,
     output: targets::Options,
-    out: Option<&PathBuf>,
-) -> Outcome<Generated> {
+    out: &Path,
+    check: bool,
+) -> Outcome<Changes> {
     let known = repository_path.or_else(|| paths::in_repository(root));
     // Outside a repository, such as in a source archive, the usual place stands in for the folder's own name, which
     // differs from machine to machine.
@@ -103,17 +102,20 @@ fn generate(
         Ok(analysis) => analysis,
         Err(unreadable) => return report(unreadable.into()).and(Err(Failure::Findings)),
     };
-    let files = analysis.emit(|_| true);
-    let (Ok(()), Some(files)) = (report(analysis.diagnostics), files) else {
-        out.map_or(Ok(()), |out| remove_refused_jobs(&analysis.project, out))?;
+    let mut update = if check { Update::comparing(out) } else { Update::writing(out) };
+    let is_whole = analysis.emit(|_| true, &mut update);
+    if report(analysis.diagnostics).is_err() || !is_whole {
+        if !check {
+            remove_refused_jobs(&analysis.project, out)?;
+        }
         return Err(Failure::Findings);
-    };
-    if known.is_none() && files.contains_key("CODEOWNERS") {
+    }
+    if known.is_none() && update.contains("CODEOWNERS") {
         anstream::eprintln!(
             "note: with no repository here, CODEOWNERS takes the project to be in /{folder}; --repository-path says otherwise"
         );
     }
-    Ok(files)
+    Ok(update.finish()?)
 }
 
 /// A run that fails writes nothing, but it must not leave a job that is now known to give wrong events.

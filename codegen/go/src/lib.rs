@@ -7,9 +7,8 @@ mod names;
 mod text;
 mod types;
 
-use eventpact_language::{Language, Module, Template};
-use eventpact_model::Generated;
-use eventpact_model::schema::Format;
+use eventpact_language::{Language, Module, Modules, Output, Template};
+use eventpact_model::schema::{Contract, Format};
 use names::Names;
 
 pub const LANGUAGE: Language = Language { name: "go", title: "Go", files, snippet };
@@ -41,13 +40,12 @@ const OPTIONAL: [(Format, &str, &[&str]); 2] = [
     (Format::Protobuf, "internal/protobuf/", &["google.golang.org/protobuf"]),
 ];
 
-fn files(modules: &[Module]) -> Generated {
-    let is_used = |format| modules.iter().any(|module| module.contract.format == format);
+fn files(contracts: &[&Contract], modules: &mut Modules, out: &mut Output) {
+    let is_used = |format| contracts.iter().any(|contract| contract.format == format);
     let unused = Vec::from_iter(OPTIONAL.iter().filter(|(format, ..)| !is_used(*format)));
     let is_needed = |line: &&str| {
         !unused.iter().flat_map(|(.., paths)| *paths).any(|path| line.trim().starts_with(path))
     };
-    let mut files = Vec::new();
     for &(path, text) in SUPPORT {
         let manifest = || String::from_iter(text.split_inclusive('\n').filter(is_needed));
         let text = match path {
@@ -57,21 +55,20 @@ fn files(modules: &[Module]) -> Generated {
             "go.mod" => format!("{HEADER}{}", manifest()),
             _ => format!("{HEADER}{text}"),
         };
-        files.push((path.to_owned(), text));
+        out(path.to_owned(), text);
     }
     let types = Template::new(include_str!("types.hbs"));
     let decode = Template::new(include_str!("decode.hbs"));
-    for module in modules {
+    while let Some(module) = &modules.next() {
         let names = Names::new(module);
         let texts = [
             ("types", types.render(&types::view(module, &names))),
             ("decode", decode.render(&decode::view(module, &names))),
         ];
         for (file, text) in texts {
-            files.push((format!("{}/{file}.go", names.folder), format!("{HEADER}{text}")));
+            out(format!("{}/{file}.go", names.folder), format!("{HEADER}{text}"));
         }
     }
-    files.into_iter().collect()
 }
 
 fn snippet(module: &Module) -> String {

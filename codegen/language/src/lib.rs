@@ -11,26 +11,33 @@ mod template;
 pub use module::{Avro, Encoding, Module, Root};
 pub use template::Template;
 
-use eventpact_model::Generated;
 use eventpact_model::resolve::Entry;
+use eventpact_model::schema::Contract;
+
+/// A module for each contract, made only when its turn comes, since a large project's do not all fit in memory.
+pub type Modules<'a, 'm> = dyn Iterator<Item = Module<'m>> + 'a;
+/// Takes a file's path and its text.
+pub type Output<'a> = dyn FnMut(String, String) + 'a;
 
 pub struct Language {
     /// Its word in `--lang`, and its folder in the output.
     pub name: &'static str,
     pub title: &'static str,
-    /// The files below that folder. The modules are in the order of their names and versions, and there is at least one.
-    pub files: fn(&[Module]) -> Generated,
+    /// Writes the files below that folder. The contracts are in the order of their names and versions, and there is at least one.
+    pub files: fn(&[&Contract], &mut Modules, &mut Output),
     /// A few lines that decode one message, for the catalog.
     pub snippet: fn(&Module) -> String,
 }
 
 impl Language {
-    /// Its folder, or nothing if there is no contract.
-    pub fn generate(&self, entries: &[&Entry]) -> Generated {
-        if entries.is_empty() {
-            return Generated::new();
+    /// Writes its folder, or nothing if there is no contract.
+    pub fn generate(&self, entries: &[&Entry], out: &mut Output) {
+        if !entries.is_empty() {
+            (self.files)(
+                &Vec::from_iter(entries.iter().map(|entry| &entry.contract)),
+                &mut entries.iter().map(|entry| Module::new(entry)),
+                &mut |path, text| out(format!("{}/{path}", self.name), text),
+            );
         }
-        let files = (self.files)(&Vec::from_iter(entries.iter().map(|entry| Module::new(entry))));
-        files.into_iter().map(|(path, text)| (format!("{}/{path}", self.name), text)).collect()
     }
 }

@@ -26,6 +26,15 @@ pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// As [`map`], for results that would not all fit in memory.
+pub fn batched<T: Send, R: Send>(
+    mut items: impl Iterator<Item = T>,
+    work: impl Fn(T) -> R + Sync,
+) -> impl Iterator<Item = R> {
+    let batch = move || Some(map(Vec::from_iter(items.by_ref().take(256)), &work));
+    std::iter::from_fn(batch).take_while(|results| !results.is_empty()).flatten()
+}
+
 /// Runs the two at once.
 pub fn join<A: Send, B>(first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {

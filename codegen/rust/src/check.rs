@@ -1,14 +1,13 @@
 //! Generates each type's `Check`: its constraints, and whatever else its format cannot hold.
 
-use super::literal;
-use super::module::{Module, Operand, at, count};
+use super::code::{Code, code};
+use super::literal::{self, count};
+use super::module::{Module, Operand, at};
 use eventpact_model::format::protobuf::{Item, Label, Slot, scalar, slot};
 use eventpact_model::schema::{Branch, Definition, Field, Format, Shape, Type, pattern};
-use proc_macro2::TokenStream;
-use quote::quote;
 use serde_json::Value;
 
-pub fn impls(module: &Module) -> TokenStream {
+pub fn impls(module: &Module) -> Code {
     let one = |(name, definition): (&String, &Definition)| {
         let mut body = match &definition.shape {
             Shape::Enum { .. } => return None,
@@ -17,96 +16,103 @@ pub fn impls(module: &Module) -> TokenStream {
         };
         if module.recursive {
             let guard = depth_guard(module, definition);
-            body = quote!(#guard #body);
+            body = code!(#guard #body);
         }
         let function = (!body.is_empty())
-            .then(|| quote!(fn check(&self, depth: u32) -> Result { #body Ok(()) }));
+            .then(|| code!(fn check(&self, depth: u32) -> Result { #body Ok(()) }));
         let path = module.path(name);
-        Some(quote!(impl Check for #path { #function }))
+        Some(code!(impl Check for #path { #function }))
     };
     module.types.iter().filter_map(one).collect()
 }
 
-fn record(module: &Module, name: &str) -> TokenStream {
+fn record(module: &Module, name: &str) -> Code {
     let field = |(field, ident): (&Field, _)| {
-        let (operand, at) = (Operand::Field(ident), at(field));
+        let operand = Operand::Field(ident);
         let constraints = match &field.ty {
             Type::Optional(_) => {
                 let all = constraints(field, &Operand::Bound).into_iter();
-                let all = all.reduce(|first, then| quote!(#first.and_then(|()| #then)));
-                Vec::from_iter(all.map(|check| if_present(&operand, check)))
+                let all = all.reduce(|first, then| code!(#first.and_then(|()| #then)));
+                Vec::from_iter(all.map(|check| if_present(&operand, code!(|v| #check))))
             }
             _ => constraints(field, &operand),
         };
         let contents = contents(module, &field.ty, &operand, levels(module, &field.ty));
         let checks = constraints.into_iter().chain(contents.filter(|_| !field.claim_check));
-        quote!(#(#checks #at?;)*)
+        Code::from_iter(checks.map(|check| {
+            let at = at(field);
+            code!(#check #at?;)
+        }))
     };
     module.fields(name).map(field).collect()
 }
 
-fn union(module: &Module, name: &str, branches: &[Branch]) -> TokenStream {
+fn union(module: &Module, name: &str, branches: &[Branch]) -> Code {
     let branch = |(Branch { name, ty, .. }, variant): (&Branch, _)| {
         let check = contents(module, ty, &Operand::Bound, branch_levels(module, ty))?;
-        Some(quote!(if let Self::#variant(v) = self { #check.field(#name)?; }))
+        Some(match branches.len() {
+            1 => code!(let Self::#variant(v) = self; #check.field(#name)?;),
+            _ => code!(if let Self::#variant(v) = self { #check.field(#name)?; }),
+        })
     };
     branches.iter().zip(module.members(name)).filter_map(branch).collect()
 }
 
-fn if_present(operand: &Operand, check: TokenStream) -> TokenStream {
+fn if_present(operand: &Operand, function: Code) -> Code {
     let receiver = operand.receiver();
-    quote!(#receiver.as_ref().map_or(Ok(()), |v| #check))
+    code!(#receiver.as_ref().map_or(Ok(()), #function))
 }
 
 /// Of a value that is not null.
-fn constraints(field: &Field, operand: &Operand) -> Vec<TokenStream> {
+fn constraints(field: &Field, operand: &Operand) -> Vec<Code> {
     let (ty, receiver, borrowed) = (field.ty.required(), operand.receiver(), operand.borrowed());
-    let bound = |function: TokenStream, limit: &Option<Value>| {
+    let bound = |function: Code, limit: &Option<Value>| {
         let limit = limit.as_ref()?;
         let value = match ty {
-            Type::Decimal { .. } => quote!(#receiver.unscaled()),
+            Type::Decimal { .. } => code!(#receiver.unscaled()),
             _ => operand.copied(),
         };
         let shown = limit.as_str().map_or_else(|| limit.to_string(), str::to_owned);
         let limit = literal::number(ty, limit);
-        Some(quote!(check::#function(#value, #limit, #shown)))
+        Some(code!(check::#function(#value, #limit, #shown)))
     };
     let length = field.max_length.map(count).map(|limit| match ty {
-        Type::String => quote!(check::max_chars(#borrowed, #limit)),
-        _ => quote!(check::max_bytes(#borrowed, #limit)),
+        Type::String => code!(check::max_chars(#borrowed, #limit)),
+        _ => code!(check::max_bytes(#borrowed, #limit)),
     });
     let items =
-        field.max_items.map(count).map(|limit| quote!(check::max_items(#receiver.len(), #limit)));
+        field.max_items.map(count).map(|limit| code!(check::max_items(#receiver.len(), #limit)));
     let pattern = field.pattern.as_ref().map(|shown| {
         let portable = pattern::portable(shown).unwrap_or_else(|_| shown.clone());
-        quote!(({
+        code!(({
             static PATTERN: check::Pattern = check::Pattern::new(#portable, #shown);
             PATTERN.check(#borrowed)
         }))
     });
-    let (min, max) = (bound(quote!(min), &field.min), bound(quote!(max), &field.max));
+    let (min, max) = (bound(code!(min), &field.min), bound(code!(max), &field.max));
     [min, max, length, items, pattern].into_iter().flatten().collect()
 }
 
 /// Finds the records in a value, which lie `levels` deeper than its holder, and the scalars that may not fit the format.
-fn contents(module: &Module, ty: &Type, operand: &Operand, levels: u32) -> Option<TokenStream> {
+fn contents(module: &Module, ty: &Type, operand: &Operand, levels: u32) -> Option<Code> {
     let (borrowed, copied) = (operand.borrowed(), operand.copied());
-    let inner = |ty| contents(module, ty, &Operand::Bound, levels);
+    let has_year = |ty: &Type| ty.scalar().is_some_and(|scalar| scalar.has_year());
+    let inner = |ty| match has_year(ty) {
+        true => Some(code!(check::year)),
+        false => contents(module, ty, &Operand::Bound, levels).map(|check| code!(|v| #check)),
+    };
+    let is_json = module.contract.format == Format::Json;
     match ty {
         Type::Optional(ty) => inner(ty).map(|check| if_present(operand, check)),
-        Type::List(ty) => inner(ty).map(|check| quote!(check::items(#borrowed, |v| #check))),
-        Type::Map(ty) => inner(ty).map(|check| quote!(check::values(#borrowed, |v| #check))),
+        Type::List(ty) => inner(ty).map(|check| code!(check::items(#borrowed, #check))),
+        Type::Map(ty) => inner(ty).map(|check| code!(check::values(#borrowed, #check))),
         Type::Named(name) if !module.is_enum(name) => {
-            let levels = count(levels);
-            Some(quote!(Check::check(#borrowed, depth + #levels)))
+            let deeper = (levels > 0).then(|| count(levels)).map(|levels| code!(+ #levels));
+            Some(code!(Check::check(#borrowed, depth #deeper)))
         }
-        Type::Float32 | Type::Float64 if module.contract.format == Format::Json => {
-            Some(quote!(check::finite(f64::from(#copied))))
-        }
-        _ if ty.scalar().is_some_and(|scalar| scalar.has_year()) => {
-            Some(quote!(check::year(#borrowed)))
-        }
-        _ => None,
+        Type::Float32 if is_json => Some(code!(check::finite(f64::from(#copied)))),
+        Type::Float64 if is_json => Some(code!(check::finite(#copied))),
+        _ => has_year(ty).then(|| code!(check::year(#borrowed))),
     }
 }
 
@@ -139,14 +145,14 @@ fn messages(module: &Module, slot: &Slot) -> u32 {
 }
 
 /// prost's limit is ours, so the wrappers and timestamps below the last record count too. serde_json's leaves room.
-fn depth_guard(module: &Module, definition: &Definition) -> TokenStream {
+fn depth_guard(module: &Module, definition: &Definition) -> Code {
     let is_union = matches!(definition.shape, Shape::Union { .. });
     let below = if is_union { branch_levels } else { levels };
     match definition.member_types().into_iter().map(|ty| below(module, ty)).max() {
         Some(levels @ 2..) if module.contract.format == Format::Protobuf => {
             let extra = count(levels - 1);
-            quote!(check::depth(depth + #extra)?;)
+            code!(check::depth(depth + #extra)?;)
         }
-        _ => quote!(check::depth(depth)?;),
+        _ => code!(check::depth(depth)?;),
     }
 }

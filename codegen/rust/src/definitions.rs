@@ -1,48 +1,57 @@
 //! Generates a module's structs and enums, and for `mod codec` their defaults, symbols and `Debug`.
 
+use super::code::{Code, Ident, Lines, code, verbatim};
 use super::derives::{Derives, Traits};
-use super::module::{Module, count};
+use super::literal::count;
+use super::module::Module;
 use super::scalar::temporal;
-use super::{docs, literal};
-use eventpact_model::schema::{Field, Shape, Symbol, Type};
-use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use super::{docs, lints, literal};
+use eventpact_model::schema::{Definition, Field, Shape, Symbol, Type};
 use std::collections::{BTreeSet, HashSet};
-use syn::ext::IdentExt;
 
-pub fn definitions(module: &Module, derives: &Derives) -> (TokenStream, TokenStream) {
-    let traits = Traits::new(module);
-    let mut public = Speller { module, in_codec: false, borrowers: None, imports: BTreeSet::new() };
-    let (mut definitions, mut impls) = (TokenStream::new(), TokenStream::new());
-    for (name, definition) in module.types {
-        definitions.extend(docs::definition(name, definition));
-        definitions.extend(traits.attribute(name, derives));
-        definitions.extend(public.definition(name));
-        impls.extend(field_defaults(module, name));
-        if traits.needs_default_impl(name) {
-            impls.extend(default_impl(module, name));
+pub fn definitions(module: &Module, traits: &Traits, derives: &Derives, out: &mut Lines) {
+    out.headed(|out| {
+        let mut public =
+            Speller { module, in_codec: false, borrowers: None, imports: BTreeSet::new() };
+        for (name, definition) in module.types {
+            out.doc(&docs::definition(name, definition));
+            out.line(traits.attribute(name, derives));
+            public.definition(name, out);
         }
-        if traits.needs_debug_impl(name) {
-            impls.extend(debug_impl(module, name, &module.path(name)));
-        }
-        if let Shape::Enum { symbols, default } = &definition.shape {
-            impls.extend(symbol_table(module, name, symbols, default.as_deref()));
-        }
-    }
-    let map = public.imports.remove("BTreeMap").then(|| {
-        quote!(
-            use ::std::collections::BTreeMap;
-        )
+        let map = public.imports.remove("BTreeMap");
+        let rest = Vec::from_iter(public.imports.iter().map(|name| Ident::new((*name).into())));
+        let rest = match &rest[..] {
+            [] => None,
+            [one] => Some(verbatim!("use ::eventpact_runtime::{};", one)),
+            all => Some(verbatim!("use ::eventpact_runtime::{{{}}};", Code::joined(all, ", "))),
+        };
+        rest.into_iter()
+            .chain(map.then(|| verbatim!("use ::std::collections::BTreeMap;")))
+            .collect()
     });
-    let rest: Vec<Ident> = public.imports.iter().map(|name| format_ident!("{name}")).collect();
-    let rest = (!rest.is_empty()).then(|| quote!(use ::eventpact_runtime::{#(#rest),*};));
-    (quote!(#rest #map #definitions), impls)
+}
+
+pub fn impls(module: &Module, traits: &Traits) -> Code {
+    let one = |(name, definition): (&String, &Definition)| {
+        [
+            field_defaults(module, name),
+            traits.needs_default_impl(name).then(|| default_impl(module, name)),
+            traits.needs_debug_impl(name).then(|| debug_impl(module, name, &module.path(name))),
+            match &definition.shape {
+                Shape::Enum { symbols, default } => {
+                    Some(symbol_table(module, name, symbols, default.as_deref()))
+                }
+                _ => None,
+            },
+        ]
+    };
+    module.types.iter().flat_map(one).collect()
 }
 
 /// A record or a union of `mod view`. `borrowers` are the types that have a view.
-pub fn view_definition(module: &Module, name: &str, borrowers: &HashSet<&str>) -> TokenStream {
+pub fn view_definition(module: &Module, name: &str, borrowers: &HashSet<&str>, out: &mut Lines) {
     Speller { module, in_codec: false, borrowers: Some(borrowers), imports: BTreeSet::new() }
-        .definition(name)
+        .definition(name, out);
 }
 
 /// Spells types: by their short names, unless the contract has taken those.
@@ -54,45 +63,54 @@ struct Speller<'a> {
     imports: BTreeSet<&'static str>,
 }
 
-impl Speller<'_> {
-    fn definition(&mut self, name: &str) -> TokenStream {
-        let module = self.module;
-        let (ident, members) = (module.ident(name), module.members(name));
-        let life = self.borrowers.map(|_| quote!(<'a>));
-        match &module.types[name].shape {
-            Shape::Record { fields } => {
-                let docs = fields.iter().map(|field| {
-                    (life.is_none() || field.deprecated.is_some()).then(|| docs::field(field))
-                });
-                let types = fields.iter().map(|field| self.field(name, field));
-                quote!(pub struct #ident #life { #(#docs pub #members: #types),* })
-            }
-            Shape::Enum { symbols, default } => {
-                let attributes = symbols.iter().map(|Symbol { name, .. }| {
-                    if default.as_ref() != Some(name) {
-                        return docs::own(&format!("`{name}`"));
-                    }
-                    let doc = docs::own(&format!(
-                        "`{name}`, and any symbol that is newer than this code."
-                    ));
-                    quote!(#doc #[default])
-                });
-                quote!(pub enum #ident { #(#attributes #members),* })
-            }
-            Shape::Union { branches } => {
-                let docs = branches.iter().map(|branch| {
-                    docs::described(
-                        branch.description.as_deref(),
-                        &format!("The branch `{}`.", branch.name),
-                    )
-                });
-                let types = branches.iter().map(|branch| self.member(name, &branch.ty));
-                quote!(pub enum #ident #life { #(#docs #members(#types)),* })
-            }
-        }
+impl<'a> Speller<'a> {
+    fn in_codec(module: &'a Module) -> Self {
+        Self { module, in_codec: true, borrowers: None, imports: BTreeSet::new() }
     }
 
-    fn field(&mut self, holder: &str, field: &Field) -> TokenStream {
+    fn definition(&mut self, name: &str, out: &mut Lines) {
+        let module = self.module;
+        let (ident, members) = (module.ident(name), module.members(name));
+        let life = self.borrowers.map(|_| verbatim!("<'a>"));
+        out.lines(lints::definition(module, name));
+        match &module.types[name].shape {
+            Shape::Record { fields } => {
+                out.open(verbatim!("pub struct {}{}", ident, life));
+                for (field, ident) in fields.iter().zip(members) {
+                    if life.is_none() || field.deprecated.is_some() {
+                        out.doc(&docs::field(field));
+                    }
+                    if let Some(advice) = &field.deprecated {
+                        out.line(docs::deprecation(advice));
+                    }
+                    out.line(verbatim!("pub {}: {},", ident, self.field(name, field)));
+                }
+            }
+            Shape::Enum { symbols, default } => {
+                out.open(verbatim!("pub enum {}", ident));
+                for (Symbol { name, .. }, variant) in symbols.iter().zip(members) {
+                    if default.as_ref() == Some(name) {
+                        out.doc(&format!("`{name}`, and any symbol that is newer than this code."));
+                        out.line(verbatim!("#[default]"));
+                    } else {
+                        out.doc(&format!("`{name}`"));
+                    }
+                    out.line(verbatim!("{},", variant));
+                }
+            }
+            Shape::Union { branches } => {
+                out.open(verbatim!("pub enum {}{}", ident, life));
+                for (branch, variant) in branches.iter().zip(members) {
+                    let fallback = format!("The branch `{}`.", branch.name);
+                    out.doc(&docs::described(branch.description.as_deref(), fallback));
+                    out.line(verbatim!("{}({}),", variant, self.member(name, &branch.ty)));
+                }
+            }
+        }
+        out.close();
+    }
+
+    fn field(&mut self, holder: &str, field: &Field) -> Code {
         let mut bodies = self.module.wire.bodies.iter();
         match bodies.find(|body| body.holder == holder && body.field == field.name) {
             Some(body) => {
@@ -108,7 +126,7 @@ impl Speller<'_> {
         }
     }
 
-    fn member(&mut self, holder: &str, ty: &Type) -> TokenStream {
+    fn member(&mut self, holder: &str, ty: &Type) -> Code {
         match self.module.is_boxed(holder, ty) {
             true => {
                 let inner = self.ty(ty.required());
@@ -119,47 +137,38 @@ impl Speller<'_> {
     }
 
     /// `wrapper<inner>`, in an `Option` if `ty` is optional.
-    fn wrapped(&mut self, wrapper: &'static str, ty: &Type, inner: TokenStream) -> TokenStream {
+    fn wrapped(&mut self, wrapper: &'static str, ty: &Type, inner: Code) -> Code {
         let wrapped = self.generic(wrapper, inner);
         if ty.is_optional() { self.generic("Option", wrapped) } else { wrapped }
     }
 
-    fn ty(&mut self, ty: &Type) -> TokenStream {
+    fn ty(&mut self, ty: &Type) -> Code {
         let (name, arguments) = match ty {
-            Type::Bool => return quote!(bool),
-            Type::Int32 => return quote!(i32),
-            Type::Int64 => return quote!(i64),
-            Type::Float32 => return quote!(f32),
-            Type::Float64 => return quote!(f64),
-            Type::Fixed(size) => {
-                let size = count(*size);
-                return quote!([u8; #size]);
-            }
-            Type::String if self.borrowers.is_some() => return quote!(&'a str),
-            Type::Bytes if self.borrowers.is_some() => return quote!(&'a [u8]),
+            Type::Bool => return verbatim!("bool"),
+            Type::Int32 => return verbatim!("i32"),
+            Type::Int64 => return verbatim!("i64"),
+            Type::Float32 => return verbatim!("f32"),
+            Type::Float64 => return verbatim!("f64"),
+            Type::Fixed(size) => return verbatim!("[u8; {}]", count(*size)),
+            Type::String if self.borrowers.is_some() => return verbatim!("&'a str"),
+            Type::Bytes if self.borrowers.is_some() => return verbatim!("&'a [u8]"),
             Type::String => return self.name("String"),
             Type::Uuid => return self.name("Uuid"),
             Type::Named(name) if self.borrowers.is_some_and(|all| all.contains(name.as_str())) => {
-                let ident = self.module.ident(name);
-                return quote!(#ident<'a>);
+                return verbatim!("{}<'a>", self.module.ident(name));
             }
             Type::Named(name) if self.in_codec || self.borrowers.is_some() => {
                 return self.module.path(name);
             }
-            Type::Named(name) => {
-                let ident = self.module.ident(name);
-                return quote!(#ident);
-            }
-            Type::Bytes => ("Vec", quote!(u8)),
+            Type::Named(name) => return verbatim!("{}", self.module.ident(name)),
+            Type::Bytes => ("Vec", verbatim!("u8")),
             Type::Decimal { precision, scale } => {
-                let (precision, scale) = (count(*precision), count(*scale));
-                ("Decimal", quote!(#precision, #scale))
+                ("Decimal", verbatim!("{}, {}", count(*precision), count(*scale)))
             }
             Type::List(item) => ("Vec", self.ty(item)),
             Type::Optional(value) => ("Option", self.ty(value)),
             Type::Map(value) => {
-                let (key, value) = (self.ty(&Type::String), self.ty(value));
-                ("BTreeMap", quote!(#key, #value))
+                ("BTreeMap", verbatim!("{}, {}", self.ty(&Type::String), self.ty(value)))
             }
             _ => match temporal(ty).expect("every other type is a date or a time").name {
                 name @ "DateTime" => (name, self.name("Utc")),
@@ -169,69 +178,73 @@ impl Speller<'_> {
         self.generic(name, arguments)
     }
 
-    fn generic(&mut self, name: &'static str, arguments: TokenStream) -> TokenStream {
-        let name = self.name(name);
-        quote!(#name<#arguments>)
+    fn generic(&mut self, name: &'static str, arguments: Code) -> Code {
+        verbatim!("{}<{}>", self.name(name), arguments)
     }
 
-    fn name(&mut self, name: &'static str) -> TokenStream {
-        let ident = format_ident!("{name}");
+    fn name(&mut self, name: &'static str) -> Code {
         let (home, in_prelude) = match name {
-            "Option" => (quote!(::std::option), true),
-            "Box" => (quote!(::std::boxed), true),
-            "Vec" => (quote!(::std::vec), true),
-            "String" => (quote!(::std::string), true),
-            "BTreeMap" => (quote!(::std::collections), false),
-            _ => (quote!(::eventpact_runtime), false),
+            "Option" => ("::std::option", true),
+            "Box" => ("::std::boxed", true),
+            "Vec" => ("::std::vec", true),
+            "String" => ("::std::string", true),
+            "BTreeMap" => ("::std::collections", false),
+            _ => ("::eventpact_runtime", false),
         };
         if !self.in_codec && self.module.defines(name) || self.borrowers.is_some() && !in_prelude {
-            return quote!(#home::#ident);
+            return Code::trusted(format!("{home}::{name}"));
         }
         self.imports.extend((!in_prelude).then_some(name));
-        quote!(#ident)
+        Code::trusted(name.into())
     }
 }
 
 /// The associated function that gives a field's default.
 pub fn default_fn(field: &Ident) -> Ident {
-    format_ident!("default_{}", field.unraw())
+    Ident::new(format!("default_{}", field.unraw()))
 }
 
-fn field_defaults(module: &Module, record: &str) -> Option<TokenStream> {
-    let mut speller = Speller { module, in_codec: true, borrowers: None, imports: BTreeSet::new() };
+fn field_defaults(module: &Module, record: &str) -> Option<Code> {
     let function = |(field, ident): (&Field, &Ident)| {
-        let value = literal::member(module, record, &field.ty, field.default.as_ref()?);
-        let doc = docs::own(&format!("The default of `{}`.", field.name));
-        let (function, ty) = (default_fn(ident), speller.field(record, field));
-        Some(quote!(#doc pub fn #function() -> #ty { #value }))
+        let (ty, default) = (&field.ty, field.default.as_ref()?);
+        let value = literal::member(module, record, ty, default);
+        let constant = literal::is_const(module, record, ty, default).then(|| code!(const));
+        let (doc, allow) =
+            (format!(" The default of `{}`.", field.name), lints::default(module, record, ty));
+        let (function, ty) = (default_fn(ident), Speller::in_codec(module).field(record, field));
+        Some(code!(#[doc = #doc] #[must_use] #allow pub #constant fn #function() -> #ty { #value }))
     };
-    let functions: TokenStream = module.fields(record).filter_map(function).collect();
+    let functions: Code = module.fields(record).filter_map(function).collect();
     let path = module.path(record);
-    (!functions.is_empty()).then(|| quote!(impl #path { #functions }))
+    (!functions.is_empty()).then(|| code!(impl #path { #functions }))
 }
 
-fn default_impl(module: &Module, record: &str) -> TokenStream {
+fn default_impl(module: &Module, record: &str) -> Code {
     let fields = module.fields(record).map(|(field, ident)| match (&field.default, &field.ty) {
         (Some(_), _) => {
             let function = default_fn(ident);
-            quote!(#ident: Self::#function())
+            code!(#ident: Self::#function())
         }
-        (None, Type::Fixed(_)) => quote!(#ident: [0; _]),
-        (None, _) => quote!(#ident: Default::default()),
+        (None, Type::Fixed(_)) => code!(#ident: [0; _]),
+        (None, Type::Optional(_)) => code!(#ident: None),
+        (None, _) => {
+            let ty = Speller::in_codec(module).field(record, field);
+            code!(#ident: <#ty>::default())
+        }
     });
     let path = module.path(record);
-    quote!(impl Default for #path { fn default() -> Self { Self { #(#fields),* } } })
+    code!(impl Default for #path { fn default() -> Self { Self { #(#fields),* } } })
 }
 
-pub fn debug_impl(module: &Module, record: &str, path: &TokenStream) -> TokenStream {
+pub fn debug_impl(module: &Module, record: &str, path: &Code) -> Code {
     let fields = module.fields(record).map(|(field, ident)| {
-        let name = ident.unraw().to_string();
-        let value = if field.pii { quote!(Redacted) } else { quote!(self.#ident) };
-        quote!(out.field(#name, &#value);)
+        let name = ident.unraw();
+        let value = if field.pii { code!(Redacted) } else { code!(self.#ident) };
+        code!(out.field(#name, &#value);)
     });
     let name = module.ident(record).to_string();
-    quote! {
-        impl<'a> fmt::Debug for #path {
+    code! {
+        impl fmt::Debug for #path {
             fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 let mut out = f.debug_struct(#name);
                 #(#fields)*
@@ -241,21 +254,16 @@ pub fn debug_impl(module: &Module, record: &str, path: &TokenStream) -> TokenStr
     }
 }
 
-fn symbol_table(
-    module: &Module,
-    name: &str,
-    symbols: &[Symbol],
-    default: Option<&str>,
-) -> TokenStream {
+fn symbol_table(module: &Module, name: &str, symbols: &[Symbol], default: Option<&str>) -> Code {
     let variants = || symbols.iter().zip(module.members(name));
     let fallback = match variants().find(|(symbol, _)| Some(&*symbol.name) == default) {
-        Some((_, variant)) => quote!(Some(Self::#variant)),
-        None => quote!(None),
+        Some((_, variant)) => code!(Some(Self::#variant)),
+        None => code!(None),
     };
     let rows = variants().map(|(Symbol { name, number, .. }, variant)| {
         let number = count(*number);
-        quote!((#variant, #name, #number))
+        code!((#variant, #name, #number))
     });
     let path = module.path(name);
-    quote!(symbols!(#path, #fallback, [#(#rows),*]);)
+    code!(symbols!(#path, #fallback, [#(#rows),*]);)
 }

@@ -1,12 +1,11 @@
 //! Decides which traits each type derives: those that its fields allow, and those that the user asked for.
 
+use super::code::{Code, is_word, verbatim};
 use super::module::Module;
+use super::names::is_keyword;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_model::schema::{Definition, Shape, Type};
-use proc_macro2::TokenStream;
-use quote::quote;
 use std::collections::HashSet;
-use syn::parse::Parser;
 
 /// Every type has these where it can, so asking for one again changes nothing.
 const SUPPLIED: [&str; 9] =
@@ -15,7 +14,7 @@ const SUPPLIED: [&str; 9] =
 /// What the user asked for.
 #[derive(Default)]
 pub struct Derives {
-    paths: Vec<syn::Path>,
+    paths: Vec<Code>,
     partial_ord: bool,
     ord: bool,
 }
@@ -24,28 +23,34 @@ impl Derives {
     pub fn parse(typed: &[String], diagnostics: &mut Diagnostics) -> Self {
         let (mut derives, mut seen) = (Self::default(), HashSet::new());
         for text in typed {
-            let Ok(path) = syn::Path::parse_mod_style.parse_str(text) else {
+            let from_root = text.trim().strip_prefix("::");
+            let segments = Vec::from_iter(from_root.unwrap_or(text).split("::").map(str::trim));
+            if !segments.iter().all(|segment| is_segment(segment)) {
                 let message = format!("{text:?} is not the path of a derive macro");
                 let help =
                     "give one path at a time, such as \"PartialOrd\" or \"utoipa::ToSchema\"";
                 diagnostics.push(Diagnostic::error("invalid-derive", message).help(help));
                 continue;
-            };
-            let segments: Vec<String> = path.segments.iter().map(|s| s.ident.to_string()).collect();
-            let standard = match &segments[..] {
-                [name] => name,
-                [root, .., name] if ["std", "core", "serde"].contains(&root.as_str()) => name,
+            }
+            let path = segments.join("::");
+            let standard = match segments[..] {
+                [name] | ["std" | "core" | "serde", .., name] => name,
                 _ => "",
             };
             match standard {
                 "Ord" => (derives.ord, derives.partial_ord) = (true, true),
                 "PartialOrd" => derives.partial_ord = true,
-                _ if SUPPLIED.contains(&standard) || !seen.insert(segments.join("::")) => {}
-                _ => derives.paths.push(path),
+                _ if SUPPLIED.contains(&standard) || !seen.insert(path.clone()) => {}
+                _ if from_root.is_some() => derives.paths.push(Code::trusted(format!("::{path}"))),
+                _ => derives.paths.push(Code::trusted(path)),
             }
         }
         derives
     }
+}
+
+fn is_segment(text: &str) -> bool {
+    text.strip_prefix("r#").map_or(is_word(text) && text != "_" && !is_keyword(text), is_word)
 }
 
 /// Which of a module's types have which trait.
@@ -96,24 +101,32 @@ impl<'a> Traits<'a> {
         self.module.types[name].fields().iter().any(|field| field.pii)
     }
 
-    pub fn attribute(&self, name: &str, asked: &Derives) -> TokenStream {
+    pub fn attribute(&self, name: &str, asked: &Derives) -> Code {
         let is_enum = matches!(self.module.types[name].shape, Shape::Enum { .. });
         let (eq, ordered) = (self.eq.contains(name), is_enum || name == self.module.key);
         let own = [
-            (true, quote!(Clone)),
-            (self.copy.contains(name), quote!(Copy)),
-            (!self.needs_debug_impl(name), quote!(Debug)),
-            (self.default.contains(name) && !self.needs_default_impl(name), quote!(Default)),
-            (true, quote!(PartialEq)),
-            (eq, quote!(Eq)),
-            (ordered || asked.partial_ord, quote!(PartialOrd)),
-            (ordered || (asked.ord && eq), quote!(Ord)),
-            (eq, quote!(Hash)),
+            (true, "Clone"),
+            (self.copy.contains(name), "Copy"),
+            (!self.needs_debug_impl(name), "Debug"),
+            (self.default.contains(name) && !self.needs_default_impl(name), "Default"),
+            (true, "PartialEq"),
+            (eq, "Eq"),
+            (ordered || asked.partial_ord, "PartialOrd"),
+            (ordered || (asked.ord && eq), "Ord"),
+            (eq, "Hash"),
         ];
-        let own = own.into_iter().filter_map(|(holds, name)| holds.then_some(name));
-        let asked = &asked.paths;
-        quote!(#[derive(#(#own),* #(, #asked)*)])
+        derive(own, &asked.paths)
     }
+
+    pub fn view_attribute(&self, name: &str) -> Code {
+        let (debug, eq) = (!self.needs_debug_impl(name), self.eq.contains(name));
+        derive([(true, "Clone"), (debug, "Debug"), (true, "PartialEq"), (eq, "Eq")], &[])
+    }
+}
+
+fn derive<const N: usize>(own: [(bool, &'static str); N], asked: &[Code]) -> Code {
+    let own = own.into_iter().filter(|(holds, _)| *holds).map(|(_, it)| Code::trusted(it.into()));
+    verbatim!("#[derive({})]", Code::joined(own.chain(asked.iter().cloned()), ", "))
 }
 
 /// The largest set of types of which each `holds`, given the set. Starting from all of them lets a cycle qualify.

@@ -1,40 +1,27 @@
-//! Doc attributes in which a user's description stays text: no doctest, link, heading or HTML.
+//! Docs in which a user's description stays text: no doctest, link, heading or HTML.
 
+use super::code::{Code, verbatim};
 use eventpact_model::schema::{Contract, Definition, Field};
 use eventpact_wire::scalar::{Scalar, Unit};
-use proc_macro2::TokenStream;
-use quote::quote;
-
-/// Markdown that the emitter wrote.
-pub fn own(markdown: &str) -> TokenStream {
-    let lines = markdown.lines().map(|line| format!(" {line}").trim_end().to_owned());
-    quote!(#(#[doc = #lines])*)
-}
 
 /// The user's description, or else `fallback`, so that `missing_docs` has nothing to find.
-pub fn described(description: Option<&str>, fallback: &str) -> TokenStream {
-    own(&description_or(description, fallback))
+pub fn described(description: Option<&str>, fallback: String) -> String {
+    let Some(description) = description else { return fallback };
+    let text = Vec::from_iter(description.lines().map(escaped)).join("\n");
+    if text.trim().is_empty() { fallback } else { text.trim().to_owned() }
 }
 
-fn description_or(description: Option<&str>, fallback: &str) -> String {
-    let lines: Vec<String> = description.unwrap_or_default().lines().map(escaped).collect();
-    let text = lines.join("\n");
-    if text.trim().is_empty() { fallback } else { text.trim() }.to_owned()
-}
-
-pub fn version(contract: &Contract) -> TokenStream {
+pub fn version(contract: &Contract) -> String {
     let Contract { name, version, owner, topic, format, .. } = contract;
     let (owner, topic) = (code(owner), code(topic));
-    own(&format!(
-        "Version {version} of `{name}`: `{format}` on the topic {topic}, owned by {owner}."
-    ))
+    format!("Version {version} of `{name}`: `{format}` on the topic {topic}, owned by {owner}.")
 }
 
-pub fn definition(name: &str, definition: &Definition) -> TokenStream {
-    described(definition.description.as_deref(), &format!("The type `{name}`."))
+pub fn definition(name: &str, definition: &Definition) -> String {
+    described(definition.description.as_deref(), format!("The type `{name}`."))
 }
 
-pub fn field(field: &Field) -> TokenStream {
+pub fn field(field: &Field) -> String {
     let unit = field.ty.innermost().scalar().and_then(Scalar::unit).map(|unit| match unit {
         Unit::Millis => "milliseconds",
         Unit::Micros => "microseconds",
@@ -43,18 +30,15 @@ pub fn field(field: &Field) -> TokenStream {
     let mut notes = field.notes(code);
     notes.extend(unit.map(|unit| format!("Encoding floors it to {unit}.")));
     notes.extend(field.pii.then(|| "Personal data, which `Debug` hides.".into()));
-    let fallback = format!("The field `{}`.", field.name);
-    let text = description_or(field.description.as_deref(), &fallback);
-    let doc = own(format!("{text}\n\n{}", notes.join(" ")).trim_end());
-    let deprecation = field.deprecated.as_deref().map(deprecation);
-    quote!(#doc #deprecation)
+    let text = described(field.description.as_deref(), format!("The field `{}`.", field.name));
+    if notes.is_empty() { text } else { format!("{text}\n\n{}", notes.join(" ")) }
 }
 
 /// rustdoc reads the note as Markdown too.
-pub fn deprecation(advice: &str) -> TokenStream {
+pub fn deprecation(advice: &str) -> Code {
     match escaped(advice).as_str() {
-        "" => quote!(#[deprecated]),
-        note => quote!(#[deprecated(note = #note)]),
+        "" => verbatim!("#[deprecated]"),
+        note => verbatim!("#[deprecated(note = {})]", note),
     }
 }
 

@@ -1,12 +1,12 @@
 //! Generates serde's traits for a module's types, so that serde spells them as the JSON format does.
 
+use super::code::{Code, code};
 use super::definitions::default_fn;
-use super::module::{Module, count};
+use super::literal::count;
+use super::module::Module;
 use eventpact_model::schema::{Branch, Definition, Shape, Type};
-use proc_macro2::TokenStream;
-use quote::quote;
 
-pub fn impls(module: &Module) -> TokenStream {
+pub fn impls(module: &Module) -> Code {
     let one = |(name, definition): (&String, &Definition)| {
         let (constants, write, read) = match &definition.shape {
             Shape::Record { .. } => record(module, name),
@@ -14,7 +14,7 @@ pub fn impls(module: &Module) -> TokenStream {
             Shape::Enum { .. } => return None,
         };
         let path = module.path(name);
-        Some(quote! {
+        Some(code! {
             impl json::Record for #path {
                 const NAME: &str = #name;
                 #constants
@@ -25,63 +25,59 @@ pub fn impls(module: &Module) -> TokenStream {
     };
     let records = module.types.iter().filter_map(one);
     let paths = module.types.keys().map(|name| module.path(name));
-    quote!(#(#records)* serde_as_json!(#(#paths),*);)
+    code!(#(#records)* serde_as_json!(#(#paths),*);)
 }
 
-fn unit(ty: &Type) -> TokenStream {
-    if *ty.innermost() == Type::TimestampMillis { quote!(Millis) } else { quote!(Plain) }
+fn unit(ty: &Type) -> Code {
+    if *ty.innermost() == Type::TimestampMillis { code!(Millis) } else { code!(Plain) }
 }
 
-fn record(module: &Module, name: &str) -> (TokenStream, TokenStream, TokenStream) {
+fn record(module: &Module, name: &str) -> (Code, Code, Code) {
     let (mut writes, mut arms, mut values) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (field, ident)) in module.fields(name).enumerate() {
         let (name, aliases, unit, index) =
             (&field.name, &field.aliases, unit(&field.ty), count(index));
-        writes.push(quote!(json::field(out, #name, &self.#ident, #unit)?;));
-        arms.push(quote!(#name #(| #aliases)* => o.field(&mut f.#index, #name, #unit)?));
-        let default = default_fn(ident);
+        writes.push(code!(json::field(out, #name, &self.#ident, #unit)?;));
+        let names = Code::joined([name].into_iter().chain(aliases), " | ");
+        arms.push(code!(#names => o.field(&mut f.#index, #name, #unit)?,));
         values.push(match (&field.default, &field.ty) {
-            (Some(_), _) => quote!(#ident: f.#index.unwrap_or_else(Self::#default)),
-            (None, Type::Optional(_)) => quote!(#ident: f.#index.flatten()),
-            (None, _) => quote!(#ident: o.required(f.#index, #name)?),
+            (Some(_), _) => {
+                let default = default_fn(ident);
+                code!(#ident: f.#index.unwrap_or_else(Self::#default))
+            }
+            (None, Type::Optional(_)) => code!(#ident: f.#index.flatten()),
+            (None, _) => code!(#ident: o.required(f.#index, #name)?),
         });
     }
-    let (size, empty) = (count(values.len()), values.iter().map(|_| quote!(None)));
+    let (size, empty) = (count(values.len()), values.iter().map(|_| code!(None,)));
     let pii: Vec<&str> =
         module.fields(name).filter(|(f, _)| f.pii).map(|(f, _)| &*f.name).collect();
-    let pii = (!pii.is_empty()).then(|| quote!(const PII: &[&str] = &[#(#pii),*];));
-    let read = quote! {
-        let mut f = (#(#empty,)*);
-        while let Some(name) = o.next_name()? {
-            match &*name { #(#arms,)* _ => o.skip()? }
-        }
-        Ok(Self { #(#values),* })
+    let pii = (!pii.is_empty()).then(|| code!(const PII: &[&str] = &[#(#pii),*];));
+    let gather = match arms.is_empty() {
+        true => code!(while o.next_name()?.is_some() {
+            o.skip()?;
+        }),
+        false => code! {
+            let mut f = (#(#empty)*);
+            while let Some(name) = o.next_name()? {
+                match &*name { #(#arms)* _ => o.skip()? }
+            }
+        },
     };
-    (quote!(const FIELDS: usize = #size; #pii), quote!(#(#writes)* Ok(())), read)
+    let read = code!(#gather Ok(Self { #(#values),* }));
+    (code!(const FIELDS: usize = #size; #pii), code!(#(#writes)* Ok(())), read)
 }
 
-fn union(
-    module: &Module,
-    name: &str,
-    branches: &[Branch],
-) -> (TokenStream, TokenStream, TokenStream) {
-    let variants = module.members(name);
-    let names: Vec<&str> = branches.iter().map(|branch| &*branch.name).collect();
-    let units: Vec<TokenStream> = branches.iter().map(|branch| unit(&branch.ty)).collect();
-    let write =
-        quote!(match self { #(Self::#variants(v) => json::field(out, #names, v, #units)),* });
-    let read = quote! {
-        let branch = match o.next_name()?.as_deref() {
-            #(Some(#names) => Some(Self::#variants(o.value(#names, #units)?)),)*
-            _ => None,
-        };
+fn union(module: &Module, name: &str, branches: &[Branch]) -> (Code, Code, Code) {
+    let (mut writes, mut reads) = (Vec::new(), Vec::new());
+    for (Branch { name, ty, .. }, variant) in branches.iter().zip(module.members(name)) {
+        let unit = unit(ty);
+        writes.push(code!(Self::#variant(v) => json::field(out, #name, v, #unit)));
+        reads.push(code!(Some(#name) => Some(Self::#variant(o.value(#name, #unit)?)),));
+    }
+    let read = code! {
+        let branch = match o.next_name()?.as_deref() { #(#reads)* _ => None };
         o.only(branch)
     };
-    (
-        quote!(
-            const FIELDS: usize = 1;
-        ),
-        write,
-        read,
-    )
+    (code! { const FIELDS: usize = 1; }, code!(match self { #(#writes),* }), read)
 }

@@ -3,14 +3,14 @@
 //! The structs are private, so they are renamed first: prost makes methods and modules of users' names, and those can
 //! collide. Enums become the `int32` that they are on the wire.
 
+use super::code::{Code, Ident, code};
+use super::lints;
 use eventpact_model::format::protobuf::Package;
 use heck::{ToSnakeCase, ToUpperCamelCase};
-use proc_macro2::{Ident, TokenStream};
 use prost_build::{Config, Module};
 use protox::file::{File, FileResolver, GoogleFileResolver};
 use protox::prost_reflect::prost_types::field_descriptor_proto::Type;
 use protox::prost_reflect::prost_types::{FieldDescriptorProto, FileDescriptorProto};
-use quote::{format_ident, quote};
 use std::error::Error;
 
 const RUNTIME: &str = "::eventpact_runtime::support::protobuf";
@@ -24,20 +24,20 @@ fn private_field(name: &str, number: impl std::fmt::Display) -> String {
     format!("f{number}_{name}")
 }
 
-pub fn message(name: &str) -> TokenStream {
-    let ident = format_ident!("{}", private_message(name).to_upper_camel_case());
-    quote!(pb::#ident)
+pub fn message(name: &str) -> Code {
+    let ident = Ident::new(private_message(name).to_upper_camel_case());
+    code!(pb::#ident)
 }
 
 pub fn field(name: &str, number: u32) -> Ident {
-    format_ident!("{}", private_field(name, number).to_snake_case())
+    Ident::new(private_field(name, number).to_snake_case())
 }
 
 /// The variant for one branch of a union's message.
-pub fn branch(message: &str, name: &str, number: u32) -> TokenStream {
-    let module = format_ident!("{}", private_message(message).to_snake_case());
-    let variant = format_ident!("{}", private_field(name, number).to_upper_camel_case());
-    quote!(pb::#module::OneOf::#variant)
+pub fn branch(message: &str, name: &str, number: u32) -> Code {
+    let module = Ident::new(private_message(message).to_snake_case());
+    let variant = Ident::new(private_field(name, number).to_upper_camel_case());
+    code!(pb::#module::OneOf::#variant)
 }
 
 struct InMemory(Vec<eventpact_model::format::protobuf::File>);
@@ -52,10 +52,7 @@ impl FileResolver for InMemory {
 }
 
 /// The runtime has the message `claim_check`, because it has its type.
-pub fn structs(
-    package: &Package,
-    claim_check: Option<&str>,
-) -> Result<TokenStream, Box<dyn Error>> {
+pub fn structs(package: &Package, claim_check: Option<&str>) -> Result<Code, Box<dyn Error>> {
     let resolver = InMemory(package.files().cloned().collect());
     let mut compiler = protox::Compiler::with_file_resolver(resolver);
     compiler.include_imports(true).open_files(package.files().map(|file| &file.path))?;
@@ -72,10 +69,10 @@ pub fn structs(
     if let Some(name) = claim_check {
         config.extern_path(format!(".{}", private_message(name)), format!("{RUNTIME}::Claim"));
     }
-    let code: TokenStream = config.generate(requests)?.into_values().collect::<String>().parse()?;
-    Ok(
-        quote!(#[allow(missing_debug_implementations, missing_copy_implementations)] mod pb { #code }),
-    )
+    // The files were compiled without their comments, so only names are left of the user's text.
+    let structs = Code::trusted(config.generate(requests)?.into_values().collect());
+    let allow = lints::messages();
+    Ok(code!(#allow mod pb { #structs }))
 }
 
 fn make_private(file: &mut FileDescriptorProto, package: &str) {

@@ -1,10 +1,9 @@
 //! What all parts of one version's Rust module must agree on: its types, their names and their boxes.
 
+use super::code::{Code, Ident, code, verbatim};
 use super::names;
 use eventpact_model::format::{Reading, Wire};
 use eventpact_model::schema::{Contract, Definition, Field, Shape, Type, Types};
-use proc_macro2::{Ident, Literal, TokenStream};
-use quote::quote;
 use std::collections::{HashMap, HashSet};
 
 pub struct Module<'a> {
@@ -41,14 +40,14 @@ impl<'a> Module<'a> {
     }
 
     /// The type as `mod codec` names it.
-    pub fn path(&self, name: &str) -> TokenStream {
+    pub fn path(&self, name: &str) -> Code {
         let ident = self.ident(name);
-        quote!(super::#ident)
+        verbatim!("super::{}", ident)
     }
 
     /// Whether one of the module's types has this Rust name.
     pub fn defines(&self, ident: &str) -> bool {
-        self.idents.values().any(|own| own == ident)
+        self.idents.values().any(|own| own.unraw() == ident)
     }
 
     /// The fields or variants of a type, in the contract's order.
@@ -107,35 +106,30 @@ pub enum Operand<'a> {
 
 impl Operand<'_> {
     /// To call a method on.
-    pub fn receiver(&self) -> TokenStream {
+    pub fn receiver(&self) -> Code {
         match self {
-            Self::Field(field) => quote!(self.#field),
-            Self::Bound => quote!(v),
+            Self::Field(field) => code!(self.#field),
+            Self::Bound => code!(v),
         }
     }
 
-    pub fn borrowed(&self) -> TokenStream {
+    pub fn borrowed(&self) -> Code {
         match self {
-            Self::Field(field) => quote!(&self.#field),
-            Self::Bound => quote!(v),
+            Self::Field(field) => code!(&self.#field),
+            Self::Bound => code!(v),
         }
     }
 
-    pub fn copied(&self) -> TokenStream {
+    pub fn copied(&self) -> Code {
         match self {
-            Self::Field(field) => quote!(self.#field),
-            Self::Bound => quote!(*v),
+            Self::Field(field) => code!(self.#field),
+            Self::Bound => code!(*v),
         }
     }
-}
-
-/// A number without a type suffix.
-pub fn count(number: impl TryInto<u64>) -> Literal {
-    Literal::u64_unsuffixed(number.try_into().unwrap_or(u64::MAX))
 }
 
 /// The call that adds `field` to the path of an error.
-pub fn at(field: &Field) -> TokenStream {
+pub fn at(field: &Field) -> Code {
     let name = &field.name;
-    if field.pii { quote!(.pii_field(#name)) } else { quote!(.field(#name)) }
+    if field.pii { code!(.pii_field(#name)) } else { code!(.field(#name)) }
 }

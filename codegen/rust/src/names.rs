@@ -2,12 +2,12 @@
 //!
 //! Case is converted first and keywords are escaped last, because conversion can make one: `Type` becomes `r#type`.
 
+use super::code::Ident;
 use eventpact_model::schema::{Definition, Shape};
 use heck::{ToSnakeCase, ToUpperCamelCase};
-use proc_macro2::{Ident, Span};
 use std::collections::{HashMap, HashSet};
 
-/// Of every edition, reserved ones included.
+/// Of every edition, reserved ones included, in alphabetical order.
 const KEYWORDS: [&str; 48] = [
     "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
     "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
@@ -18,6 +18,10 @@ const KEYWORDS: [&str; 48] = [
 
 /// These cannot be raw identifiers.
 const PATH_KEYWORDS: [&str; 5] = ["self", "Self", "super", "crate", "_"];
+
+pub(crate) fn is_keyword(word: &str) -> bool {
+    KEYWORDS.binary_search(&word).is_ok()
+}
 
 #[derive(Default)]
 struct Scope(HashSet<String>);
@@ -33,16 +37,23 @@ impl Scope {
         while !self.0.insert(wanted.clone()) {
             wanted = format!("{}{suffix}", wanted.trim_end_matches('_'));
         }
-        match KEYWORDS.contains(&wanted.as_str()) {
-            true => Ident::new_raw(&wanted, Span::call_site()),
-            false => Ident::new(&wanted, Span::call_site()),
-        }
+        Ident::new(if is_keyword(&wanted) { format!("r#{wanted}") } else { wanted })
     }
 }
 
 /// A name of underscores alone has no words to convert.
 fn words(name: &str) -> &str {
     if name.bytes().all(|byte| byte == b'_') { "unnamed" } else { name }
+}
+
+/// Most fields need no converting, which is slow in a build script.
+fn snake_case(name: &str) -> String {
+    let mut in_word = false;
+    let is_snake = name.bytes().all(|byte| {
+        let follows_word = std::mem::replace(&mut in_word, byte != b'_');
+        matches!(byte, b'a'..=b'z' | b'0'..=b'9') || byte == b'_' && follows_word
+    });
+    if is_snake && in_word { name.into() } else { words(name).to_snake_case() }
 }
 
 /// Contract names are lower snake case already.
@@ -73,7 +84,7 @@ pub fn types<'a>(
 pub fn members(definition: &Definition) -> Vec<Ident> {
     let mut scope = Scope::default();
     definition.identifiers(|name, number| match definition.shape {
-        Shape::Record { .. } => scope.claim(words(name).to_snake_case(), &format!("_{number}")),
+        Shape::Record { .. } => scope.claim(snake_case(name), &format!("_{number}")),
         _ => scope.claim(words(name).to_upper_camel_case(), &number.to_string()),
     })
 }

@@ -1,18 +1,18 @@
 //! What generated Rust adds to the scalar table: the runtime's functions for a scalar's count and its text.
 
-use super::module::{Operand, count};
+use super::code::{Code, Ident, code};
+use super::literal::count;
+use super::module::Operand;
 use eventpact_model::schema::Type;
 use eventpact_wire::scalar::Protobuf;
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
 
 /// A date or a time, which Avro stores as a count of days or of parts of a second.
 pub struct Temporal {
     /// chrono's type.
     pub name: &'static str,
     /// The runtime's functions from a value to its count, and back.
-    pub to_count: TokenStream,
-    pub from_count: TokenStream,
+    pub to_count: Code,
+    pub from_count: Code,
 }
 
 pub fn temporal(ty: &Type) -> Option<Temporal> {
@@ -39,22 +39,22 @@ pub fn temporal(ty: &Type) -> Option<Temporal> {
         | Optional(_)
         | Named(_) => return None,
     };
-    let (to, from) = (format_ident!("{unit}"), format_ident!("from_{unit}"));
-    Some(Temporal { name, to_count: quote!(time::#to), from_count: quote!(time::#from) })
+    let (to, from) = (Ident::new(unit.into()), Ident::new(format!("from_{unit}")));
+    Some(Temporal { name, to_count: code!(time::#to), from_count: code!(time::#from) })
 }
 
 /// For a type that keys and Protobuf hold as text: the text of `operand`, and the function that parses one.
-pub fn text_form(ty: &Type, operand: &Operand) -> Option<(TokenStream, TokenStream)> {
+pub fn text_form(ty: &Type, operand: &Operand) -> Option<(Code, Code)> {
     let row = ty.scalar()?.row();
     let argument = match ty {
         Type::Decimal { scale, .. } => {
             let (receiver, scale) = (operand.receiver(), count(*scale));
-            return Some((quote!(decimal::text(#receiver.unscaled(), #scale)), quote!(str::parse)));
+            return Some((code!(decimal::text(#receiver.unscaled(), #scale)), code!(str::parse)));
         }
         Type::Uuid => operand.borrowed(),
         _ if row.text.is_some() && row.protobuf == Protobuf::String => operand.copied(),
         _ => return None,
     };
-    let (write, parse) = (format_ident!("{}", row.name), format_ident!("parse_{}", row.name));
-    Some((quote!(text::#write(#argument)), quote!(text::#parse)))
+    let (write, parse) = (Ident::new(row.name.into()), Ident::new(format!("parse_{}", row.name)));
+    Some((code!(text::#write(#argument)), code!(text::#parse)))
 }

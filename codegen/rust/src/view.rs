@@ -1,11 +1,11 @@
 //! Generates an Avro module's `mod view`, whose types borrow their text and bytes from the message.
 
+use super::avro;
+use super::code::{Code, Lines, code, verbatim};
 use super::definitions::{debug_impl, view_definition};
+use super::derives::Traits;
 use super::module::Module;
-use super::{avro, docs};
 use eventpact_model::schema::Type;
-use proc_macro2::TokenStream;
-use quote::quote;
 use std::collections::HashSet;
 
 /// The types that hold text or bytes, at any depth. A claim check stays owned.
@@ -32,39 +32,32 @@ fn borrowers<'a>(module: &'a Module) -> HashSet<&'a str> {
     }
 }
 
-/// The module, and what goes into `mod codec`.
-pub fn views(module: &Module) -> (TokenStream, TokenStream) {
-    let (borrowers, mut items, mut impls) =
-        (borrowers(module), TokenStream::new(), TokenStream::new());
-    let path = |name: &str| {
-        let ident = module.ident(name);
-        if borrowers.contains(name) { quote!(super::view::#ident<'a>) } else { module.path(name) }
-    };
-    for name in module
-        .wire
-        .reached_from(&module.wire.value)
-        .into_iter()
-        .filter(|name| module.types.contains_key(*name))
-    {
-        let ident = module.ident(name);
-        if !borrowers.contains(name) {
-            items.extend(quote!(pub use super::#ident;));
-            continue;
-        }
-        let hides = module.types[name].fields().iter().any(|field| field.pii);
-        let (doc, debug) =
-            (docs::own(&format!("A borrowed `{ident}`.")), (!hides).then(|| quote!(Debug)));
-        let definition = view_definition(module, name, &borrowers);
-        items.extend(quote!(#doc #[derive(Clone, PartialEq, #debug)] #definition));
-        impls.extend(hides.then(|| debug_impl(module, name, &path(name))));
-        impls.extend(avro::reader(module, name, &path(name), true));
-    }
-    let (value, view) = (module.path(&module.wire.value), path(&module.wire.value));
-    let doc = docs::own(
+/// Writes the module, and returns what goes into `mod codec`.
+pub fn views(module: &Module, traits: &Traits, out: &mut Lines) -> Code {
+    let (borrowers, mut impls, value) = (borrowers(module), Vec::new(), &module.wire.value);
+    out.doc(
         "The event's types as `Decoder::view` gives them: they borrow their text and bytes from the message.",
     );
-    (
-        quote!(#doc #[allow(missing_docs)] pub mod view { #items }),
-        quote!(#impls impl Viewable for #value { type View<'a> = #view; }),
-    )
+    out.line(verbatim!("#[allow(missing_docs)]"));
+    out.open(verbatim!("pub mod view"));
+    let reached = module.wire.reached_from(value);
+    for name in reached.into_iter().filter(|name| module.types.contains_key(*name)) {
+        let ident = module.ident(name);
+        if !borrowers.contains(name) {
+            out.line(verbatim!("pub use super::{};", ident));
+            continue;
+        }
+        out.doc(&format!("A borrowed `{ident}`."));
+        out.line(traits.view_attribute(name));
+        view_definition(module, name, &borrowers, out);
+        if traits.needs_debug_impl(name) {
+            impls.push(debug_impl(module, name, &code!(super::view::#ident<'_>)));
+        }
+        impls.extend(avro::reader(module, name, &code!(super::view::#ident<'a>), true));
+    }
+    out.close();
+    let (path, ident) = (module.path(value), module.ident(value));
+    let view =
+        if borrowers.contains(&**value) { code!(super::view::#ident<'a>) } else { code!(Self) };
+    code!(#(#impls)* impl Viewable for #path { type View<'a> = #view; })
 }

@@ -1,9 +1,8 @@
 //! What surrounds the contracts' modules: the manifests, and the support code that their formats need.
 
 use crate::NOTICE;
-use eventpact_language::Module;
 use eventpact_model::Generated;
-use eventpact_model::schema::Format;
+use eventpact_model::schema::{Contract, Format};
 use serde_json::{Map, Value, json};
 
 macro_rules! runtime {
@@ -30,33 +29,33 @@ const LIBRARIES: [(Format, &str, &str, Sources); 2] = [
 ];
 
 /// What follows `contracts/` in an import.
-pub fn subpath(module: &Module) -> String {
-    format!("{}/v{}", module.contract.name, module.contract.version)
+pub fn subpath(contract: &Contract) -> String {
+    format!("{}/v{}", contract.name, contract.version)
 }
 
 /// A folder for each contract could be called `runtime` or `node_modules`.
-pub fn stem(module: &Module) -> String {
-    format!("{}.v{}", module.contract.name, module.contract.version)
+pub fn stem(contract: &Contract) -> String {
+    format!("{}.v{}", contract.name, contract.version)
 }
 
-pub fn files(modules: &[Module]) -> Generated {
+pub fn files(contracts: &[&Contract]) -> Generated {
     let (mut sources, mut dependencies) = (ALWAYS.to_vec(), Map::new());
     for (format, library, versions, code) in LIBRARIES {
-        if modules.iter().any(|module| module.contract.format == format) {
+        if contracts.iter().any(|contract| contract.format == format) {
             sources.extend(code);
             dependencies.insert(library.into(), versions.into());
         }
     }
     let source = |(path, text)| (format!("src/runtime/{path}"), format!("// {NOTICE}\n\n{text}"));
     let mut files = Generated::from_iter(sources.into_iter().map(source));
-    files.insert("package.json".into(), format!("{:#}\n", manifest(modules, dependencies)));
+    files.insert("package.json".into(), format!("{:#}\n", manifest(contracts, dependencies)));
     let settings = include_str!("tsconfig.json");
     files.insert("tsconfig.json".into(), format!("// {NOTICE}\n{settings}"));
     files.insert(".gitignore".into(), format!("# {NOTICE}\n/dist\n/node_modules\n"));
     files
 }
 
-fn manifest(modules: &[Module], dependencies: Map<String, Value>) -> Value {
+fn manifest(contracts: &[&Contract], dependencies: Map<String, Value>) -> Value {
     let export = |it| (format!("./{}", subpath(it)), format!("./dist/{}.js", stem(it)));
     let index = (".".into(), "./dist/runtime/index.js".into());
     json!({
@@ -66,7 +65,7 @@ fn manifest(modules: &[Module], dependencies: Map<String, Value>) -> Value {
         "private": true,
         "type": "module",
         "engines": {"node": ">=20"},
-        "exports": Value::from_iter([index].into_iter().chain(modules.iter().map(export))),
+        "exports": Value::from_iter([index].into_iter().chain(contracts.iter().copied().map(export))),
         "files": ["dist"],
         "scripts": {"prepare": "tsc"},
         "dependencies": dependencies,

@@ -130,12 +130,14 @@ fn damaged_contracts_and_locks_never_panic() {
                         .filter(|entry| file.contains(&entry.contract.name))
                         .take(1),
                 );
-                targets::LANGUAGES.iter().for_each(|language| drop(language.generate(&own)));
+                targets::LANGUAGES
+                    .iter()
+                    .for_each(|language| language.generate(&own, &mut |_, _| {}));
                 let outbox = model.settings.outbox().into();
                 let rust = eventpact_rust::Options { outbox, ..Default::default() };
                 drop((
                     targets::schemas(&own),
-                    eventpact_rust::files(&own, &rust, &mut diagnostics),
+                    eventpact_rust::module(&own, &rust, &mut diagnostics).count(),
                 ));
                 assert_eq!(diagnostics.errors(), 0);
             }

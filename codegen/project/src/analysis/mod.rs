@@ -21,11 +21,11 @@ pub use data::{Question, Rehearsal, Side};
 pub use options::Rehearse;
 pub use options::{Base, Committed, Options, Purpose};
 
+use crate::output::Sink;
 use crate::targets::{TARGETS, Target};
 use crate::{Files, Project};
 use eventpact_check as check;
 use eventpact_check::{Gate, Judgement};
-use eventpact_model::Generated;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_model::resolve::Entry;
 use history::History;
@@ -82,17 +82,19 @@ pub fn analyze<'a>(files: &dyn Files, options: Options<'a>) -> Result<Analysis<'
 }
 
 impl Analysis<'_> {
-    /// The files of the wanted targets. `None` if there is any error, of the analysis or of a target.
-    pub fn emit(&mut self, wanted: impl Fn(&Target) -> bool) -> Option<Generated> {
+    /// Gives `out` the files of the wanted targets. Returns false if there is any error, of the analysis or of a
+    /// target. What `out` has got by then must not be used.
+    #[must_use]
+    pub fn emit(&mut self, wanted: impl Fn(&Target) -> bool, out: &mut dyn Sink) -> bool {
         if self.diagnostics.errors() > 0 {
-            return None;
+            return false;
         }
-        let (mut files, mut found) = (Generated::new(), Diagnostics::default());
+        let mut found = Diagnostics::default();
         for target in TARGETS.iter().filter(|target| wanted(target)) {
-            files.extend((target.emit)(self, &mut found));
+            (target.emit)(self, &mut found, out);
         }
         self.diagnostics.extend(found);
-        (self.diagnostics.errors() == 0).then_some(files)
+        self.diagnostics.errors() == 0
     }
 
     /// The contracts that get types and schemas.

@@ -1,7 +1,7 @@
 //! The languages that types are written in, and which of them a run writes.
 
+use crate::output::Sink;
 use crate::{Analysis, Purpose};
-use eventpact_model::Generated;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, quoted};
 use eventpact_model::syntax::Text;
 
@@ -40,7 +40,7 @@ pub(super) fn check(analysis: &Analysis) -> Vec<Diagnostic> {
     listed(analysis).into_iter().flatten().filter(is_unknown).map(error).collect()
 }
 
-pub(super) fn files(analysis: &Analysis, diagnostics: &mut Diagnostics) -> Generated {
+pub(super) fn files(analysis: &Analysis, diagnostics: &mut Diagnostics, out: &mut dyn Sink) {
     let output = &analysis.options.output;
     let wanted = match (output.languages, listed(analysis)) {
         (Some(names), _) => names.iter().map(String::as_str).collect(),
@@ -48,17 +48,18 @@ pub(super) fn files(analysis: &Analysis, diagnostics: &mut Diagnostics) -> Gener
         (None, None) => vec![RUST],
     };
     let is_wanted = |name: &str| wanted.iter().any(|it| it.eq_ignore_ascii_case(name));
-    let (entries, mut files) = (analysis.chosen(), Generated::new());
+    let entries = analysis.chosen();
     if is_wanted(RUST) {
         let options = eventpact_rust::Options {
             derives: output.derives.into(),
             outbox: analysis.project.model.settings.outbox().into(),
-            codecs: output.codecs,
+            layout: output.layout,
         };
-        files = eventpact_rust::files(&entries, &options, diagnostics);
+        let mut parts = eventpact_rust::module(&entries, &options, diagnostics);
+        out.parts(eventpact_rust::PATH.into(), &mut parts);
     }
     #[cfg(feature = "languages")]
-    files
-        .extend(OTHERS.iter().filter(|it| is_wanted(it.name)).flat_map(|it| it.generate(&entries)));
-    files
+    for language in OTHERS.iter().filter(|it| is_wanted(it.name)) {
+        language.generate(&entries, &mut |name, text| out.file(name, text));
+    }
 }

@@ -1,8 +1,7 @@
 //! The table of everything that can be generated. A new output is a row here, and a new language one in [`languages`].
 
-mod avro;
 mod codeowners;
-mod json_schema;
+mod documents;
 mod languages;
 mod proto;
 
@@ -12,6 +11,7 @@ pub use languages::OTHERS as LANGUAGES;
 pub use languages::language_names;
 
 use crate::Analysis;
+use crate::output::Sink;
 use eventpact_model::Generated;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_model::resolve::Entry;
@@ -27,8 +27,8 @@ pub struct Target {
     pub group: Group,
     /// What the project asks that this target cannot do. It may run on a project with errors.
     pub(crate) check: fn(&Analysis) -> Vec<Diagnostic>,
-    /// It runs only on a project with no errors.
-    pub(crate) emit: fn(&Analysis, &mut Diagnostics) -> Generated,
+    /// It runs only on a project with no errors, and hands over each contract's files as it makes them.
+    pub(crate) emit: fn(&Analysis, &mut Diagnostics, &mut dyn Sink),
 }
 
 /// Callers choose targets by their group, and a [`Purpose`](crate::Purpose) says which groups are checked.
@@ -52,7 +52,7 @@ pub struct Options<'a> {
     pub languages: Option<&'a [String]>,
     /// Paths of further derive macros for Rust, as the user typed them.
     pub derives: &'a [String],
-    pub codecs: eventpact_rust::Layout,
+    pub layout: eventpact_rust::Layout,
     #[cfg(feature = "sql")]
     pub deployment: Deployment,
     /// Without it there is no CODEOWNERS.
@@ -70,26 +70,26 @@ pub(crate) const TARGETS: &[Target] = &[
         name: "avro",
         group: Group::Schema,
         check: no_limits,
-        emit: |it, _| avro::files(&it.chosen()),
+        emit: |it, _, out| documents::avro(&it.chosen(), out),
     },
     Target {
         name: "proto",
         group: Group::Schema,
         check: no_limits,
-        emit: |it, _| proto::files(&it.chosen()),
+        emit: |it, _, out| proto::files(&it.chosen(), out),
     },
     Target {
         name: "jsonschema",
         group: Group::Schema,
         check: no_limits,
-        emit: |it, _| json_schema::files(&it.chosen()),
+        emit: |it, _, out| documents::json_schema(&it.chosen(), out),
     },
     #[cfg(feature = "sql")]
     Target {
         name: "sql",
         group: Group::Outbox,
         check: |it| with_tables(it, outbox::check),
-        emit: |it, _| with_tables(it, outbox::files),
+        emit: |it, _, out| out.files(with_tables(it, outbox::files)),
     },
     // One row for Flink and ksqlDB, since a job that either can run is no error.
     #[cfg(feature = "sql")]
@@ -97,38 +97,43 @@ pub(crate) const TARGETS: &[Target] = &[
         name: "joiners",
         group: Group::Joiner,
         check: |it| joiner::check(&it.project.model, &it.project.plan),
-        emit: |it, _| deployed(it, joiner::files),
+        emit: |it, _, out| out.files(deployed(it, joiner::files)),
     },
     #[cfg(feature = "sql")]
     Target {
         name: "debezium",
         group: Group::Deployment,
         check: no_limits,
-        emit: |it, _| deployed(it, debezium::files),
+        emit: |it, _, out| out.files(deployed(it, debezium::files)),
     },
     #[cfg(feature = "sql")]
     Target {
         name: "kafka",
         group: Group::Deployment,
         check: |it| kafka::check(&it.project.model),
-        emit: |it, found| {
-            deployed(it, |model, plan, place| kafka::files(model, plan, place, found))
+        emit: |it, found, out| {
+            out.files(deployed(it, |model, plan, place| kafka::files(model, plan, place, found)));
         },
     },
     Target {
         name: "codeowners",
         group: Group::Deployment,
         check: |it| codeowners::check(&it.project.model.settings),
-        emit: |it, _| {
-            let repository = it.options.output.repository.iter();
-            repository.flat_map(|place| codeowners::files(&it.project.model, place)).collect()
+        emit: |it, _, out| {
+            if let Some(repository) = &it.options.output.repository {
+                out.files(codeowners::files(&it.project.model, repository));
+            }
         },
     },
 ];
 
 /// The Avro, Protobuf and JSON schemas of these contracts, outside any analysis.
 pub fn schemas(entries: &[&Entry]) -> Generated {
-    [avro::files, proto::files, json_schema::files].into_iter().flat_map(|it| it(entries)).collect()
+    let mut files = Generated::new();
+    for target in [documents::avro, proto::files, documents::json_schema] {
+        target(entries, &mut files);
+    }
+    files
 }
 
 fn no_limits(_: &Analysis) -> Vec<Diagnostic> {

@@ -1,7 +1,8 @@
 //! The files under `proto/`, with the `buf.yaml` that lints them.
 
-use eventpact_model::Generated;
+use crate::output::Sink;
 use eventpact_model::format::protobuf::Package;
+use eventpact_model::parallel::batched;
 use eventpact_model::resolve::Entry;
 use std::collections::HashMap;
 
@@ -19,13 +20,12 @@ const EXCUSED: [&str; 7] = [
 /// No package can have a folder with a hyphen.
 const APART: &str = "shared-package";
 
-pub fn files(entries: &[&Entry]) -> Generated {
-    let packages: Vec<Package> = entries.iter().map(|entry| Package::new(&entry.wire)).collect();
+pub fn files(entries: &[&Entry], out: &mut dyn Sink) {
     let mut users = HashMap::<&str, usize>::new();
-    packages.iter().for_each(|package| *users.entry(&package.name).or_default() += 1);
-    let mut files = Generated::new();
+    entries.iter().for_each(|entry| *users.entry(entry.wire.package()).or_default() += 1);
+    let packages = batched(entries.iter(), |entry| Package::new(&entry.wire));
     let (mut modules, mut excused) = (Vec::new(), Vec::new());
-    for (entry, package) in entries.iter().zip(&packages) {
+    for (entry, package) in entries.iter().zip(packages) {
         let mut root = String::new();
         if users[package.name.as_str()] > 1 {
             let module = format!("{APART}/{}.v{}", entry.contract.name, entry.contract.version);
@@ -34,15 +34,14 @@ pub fn files(entries: &[&Entry]) -> Generated {
         }
         for file in package.files() {
             let path = format!("{root}{}", file.path);
-            files.insert(format!("proto/{path}"), file.text.clone());
+            out.file(format!("proto/{path}"), file.text.clone());
             excused.extend(package.adopted.then_some(path));
         }
     }
-    if !files.is_empty() {
+    if !entries.is_empty() {
         let has_root = modules.len() < entries.len();
-        files.insert("proto/buf.yaml".into(), buf_yaml(has_root, &modules, &excused));
+        out.file("proto/buf.yaml".into(), buf_yaml(has_root, &modules, &excused));
     }
-    files
 }
 
 fn buf_yaml(has_root: bool, modules: &[String], excused: &[String]) -> String {

@@ -1,3 +1,4 @@
+use eventpact_model::Generated;
 use eventpact_model::lock::{self, Lock, Locks};
 use eventpact_project::targets::{self, Group, Repository};
 use eventpact_project::{
@@ -72,7 +73,8 @@ fn a_project_in_memory_is_compared_with_its_base_and_generated() {
         matches!(&analysis.safe_changes[..], [(contract, change)] if contract == "item@1" && change.contains("colour"))
     );
 
-    let generated = analysis.emit(|_| true).unwrap();
+    let mut generated = Generated::new();
+    assert!(analysis.emit(|_| true, &mut generated));
     assert!(generated["rust/mod.rs"].contains("pub colour:"));
     assert!(generated["sql/install.sql"].contains("\"colour\""));
     assert!(generated["CODEOWNERS"].contains("/lock/item.v1.json @example/catalog"));
@@ -96,7 +98,7 @@ fn a_lock_that_was_made_again_hides_no_break() {
         let mut analysis = run(&files, Purpose::Check, base);
         let found = rules(&analysis);
         assert!(found.contains(&"lock-rewritten") && found.contains(&"field-missing"), "{found:?}");
-        assert!(analysis.emit(|_| true).is_none());
+        assert!(!analysis.emit(|_| true, &mut Generated::new()));
     }
 }
 
@@ -159,8 +161,10 @@ fn an_import_gets_types_and_schemas() {
     files.insert("../other/eventpact.yaml", SETTINGS);
     files.insert("../other/offer.yaml", ITEM.replace("item", "offer"));
     let mut analysis = run(&files, Purpose::Generate, Base::OwnLock);
-    let generated =
-        analysis.emit(|it| matches!(it.group, Group::Language | Group::Schema)).unwrap();
+    let mut generated = Generated::new();
+    assert!(
+        analysis.emit(|it| matches!(it.group, Group::Language | Group::Schema), &mut generated)
+    );
     assert!(generated["rust/mod.rs"].contains("pub mod offer"));
     let schemas = generated.keys().filter(|path| path.contains("offer"));
     let folders = Vec::from_iter(schemas.filter_map(|path| path.split('/').next()));

@@ -72,6 +72,20 @@ pub fn optional<T>(
     }
 }
 
+/// Null and the union's branches share one Avro union, in which they have these indexes.
+#[inline]
+pub fn optional_union<T: super::Union<N>, const N: usize>(
+    out: &mut Vec<u8>,
+    value: &Option<T>,
+    null: i64,
+    indexes: [i64; N],
+) {
+    match value {
+        Some(value) => value.write(out, indexes),
+        None => long(out, null),
+    }
+}
+
 /// A list or a map, as one block. For a map, `item` writes the key and then the value.
 #[inline]
 pub fn block<I: ExactSizeIterator>(

@@ -39,7 +39,7 @@ fn record(module: &Module, name: &str) -> (Code, Code, Code) {
             (&field.name, &field.aliases, unit(&field.ty), count(index));
         writes.push(code!(json::field(out, #name, &self.#ident, #unit)?;));
         let names = Code::joined([name].into_iter().chain(aliases), " | ");
-        arms.push(code!(#names => o.field(&mut f.#index, #name, #unit)?,));
+        arms.push(code!(#names => o.field(&mut f.#index, #name, #unit),));
         values.push(match (&field.default, &field.ty) {
             (Some(_), _) => {
                 let default = default_fn(ident);
@@ -60,7 +60,7 @@ fn record(module: &Module, name: &str) -> (Code, Code, Code) {
         false => code! {
             let mut f = (#(#empty)*);
             while let Some(name) = o.next_name()? {
-                match &*name { #(#arms)* _ => o.skip()? }
+                match &*name { #(#arms)* _ => o.skip() }?;
             }
         },
     };

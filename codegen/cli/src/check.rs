@@ -11,13 +11,13 @@ use std::cell::OnceCell;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A git revision or a project's folder to compare with [default: the project's own lock, and the committed one]
+    /// The git revision or project folder to compare with [default: the project's lock, and the one committed in git]
     #[arg(long, value_name = "BASE")]
     against: Option<String>,
     /// How to print the findings
     #[arg(long, default_value = "human", ignore_case = true)]
     format: Format,
-    /// Also compare with what this schema registry holds
+    /// Also compare the contracts with the schemas in this registry
     #[arg(long, value_name = "URL")]
     registry: Option<String>,
     #[command(flatten)]

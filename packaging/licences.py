@@ -4,8 +4,13 @@ import re
 import subprocess
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import program
+from platforms import Platform
+
+# A package of `cargo metadata`.
+Crate = dict[str, Any]
 
 PREFACE = """The eventpact program contains the software below. Where a part offers a choice of licences, it is used under
 a permissive one. The texts are all those that come with each part's source, so some cover files that are not compiled.
@@ -14,7 +19,7 @@ LICENCE = re.compile(r"(un)?licen[cs]e|copying|copyright|notice", re.IGNORECASE)
 SOURCE_CODE = {".c", ".h", ".py", ".rs", ".sh"}
 
 
-def linked_crates(platform, crates, root, work):
+def linked_crates(platform: Platform, crates: list[Crate], root: Path, work: Path) -> list[Crate]:
     tree = ["cargo", "tree", "--locked", "--package=eventpact", "--edges=normal,no-proc-macro", "--prefix=none"]
     tree += ["--target", platform.rust, *program.features(platform)]
     lines = subprocess.check_output(tree, cwd=root, env=program.environment(root, work), text=True).splitlines()
@@ -22,13 +27,13 @@ def linked_crates(platform, crates, root, work):
     return [it for it in crates if it["source"] and (it["name"], f"v{it['version']}") in linked]
 
 
-def files_in(folder):
+def files_in(folder: Path) -> list[Path]:
     """At any depth, since a crate may hold a C library."""
     files = (file for file in folder.rglob("*") if LICENCE.match(file.name) and file.suffix not in SOURCE_CODE)
     return sorted(file for file in files if file.is_file())
 
 
-def collect(platform, crates, openssl, root, work):
+def collect(platform: Platform, crates: list[Crate], openssl: Path, root: Path, work: Path) -> str:
     rust = Path(program.rustc("sysroot")) / "share/doc/rust/licenses"
     parts = {
         "Rust's standard library (MIT OR Apache-2.0)": [rust / "MIT.txt", rust / "Apache-2.0.txt"],
@@ -43,7 +48,7 @@ def collect(platform, crates, openssl, root, work):
         parts[f"{crate['name']} {crate['version']} ({crate['license']})"] = files_in(Path(crate["manifest_path"]).parent)
 
     # Most parts share a few texts.
-    users = defaultdict(dict)
+    users: dict[str, dict[str, None]] = defaultdict(dict)
     for part, files in parts.items():
         texts = [file.read_text("utf-8", "replace").strip() for file in files]
         for text in texts or ["The source names its licence, as above, and holds no text of it."]:

@@ -4,6 +4,9 @@ import os
 import shutil
 import subprocess
 from hashlib import sha256
+from pathlib import Path
+
+from platforms import Platform
 
 # The program loads no module and reads no openssl.cnf, which the system wrote for another OpenSSL.
 LEFT_OUT = ["shared", "module", "dso", "autoload-config", "apps", "docs", "tests"]
@@ -12,9 +15,9 @@ LEFT_OUT += ["quic", "dtls", "comp", "cms", "cmp", "ct", "ts", "srp", "srtp", "a
 LEFT_OUT += ["aria", "bf", "camellia", "cast", "idea", "md4", "mdc2", "seed", "sm2", "sm3", "sm4", "whirlpool", "slh-dsa", "ec2m"]
 
 
-def build(source, platform, work, env):
+def build(source: Path, platform: Platform, work: Path, env: dict[str, str]) -> Path:
     """The folder with `include` and `lib`. It is kept for as long as the source and the options stay the same."""
-    options = [platform.openssl, "--prefix=/usr", "--openssldir=/etc/ssl", "--libdir=lib"]
+    options = [str(platform.openssl), "--prefix=/usr", "--openssldir=/etc/ssl", "--libdir=lib"]
     options += [f"no-{part}" for part in LEFT_OUT]
     options += [f"CC=zig cc -target {platform.zig}", "AR=zig ar", "RANLIB=zig ranlib"]
     options += ["CFLAGS=-Os -g0 -fno-sanitize=all"]

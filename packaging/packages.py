@@ -14,7 +14,11 @@ from zipfile import ZipFile
 
 import licences
 import program
-from platforms import PLATFORMS
+from licences import Crate
+from platforms import PLATFORMS, Platform
+
+# By name.
+Files = dict[str, bytes]
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "target/packaging"
@@ -22,7 +26,7 @@ WORK = ROOT / "target/packaging"
 MODIFIED = 499162500
 
 
-def write(path, content):
+def write(path: Path, content: bytes) -> None:
     """Writes a package whole or not at all, and its checksum in the form that `sha256sum --check` reads."""
     partial = path.with_name(f".{path.name}")
     partial.write_bytes(content)
@@ -31,7 +35,7 @@ def write(path, content):
     print(f"{len(content) / 1e6:6.1f} MB  {path}")
 
 
-def tarball(folder, programs, texts):
+def tarball(folder: str, programs: Files, texts: Files) -> bytes:
     packed = BytesIO()
     with GzipFile(fileobj=packed, mode="wb", compresslevel=6, mtime=0) as gzip, tarfile.open(fileobj=gzip, mode="w") as tar:
         for name, content in (programs | texts).items():
@@ -41,14 +45,14 @@ def tarball(folder, programs, texts):
     return packed.getvalue()
 
 
-def write_npm(out, crate, fields, programs, texts):
+def write_npm(out: Path, crate: Crate, fields: dict[str, object], programs: Files, texts: Files) -> None:
     manifest = {key: crate[key] for key in ("name", "version", "description", "license")} | fields
     texts = texts | {"package.json": json.dumps(manifest, indent=2).encode()}
     write(out / f"{manifest['name']}-{manifest['version']}.tgz", tarball("package", programs, texts))
 
 
-def write_launcher(out, crate):
-    fields = {
+def write_launcher(out: Path, crate: Crate) -> None:
+    fields: dict[str, object] = {
         "bin": {"eventpact": "launcher.js"},
         "engines": {"node": ">=18"},
         "optionalDependencies": {platform.npm: crate["version"] for platform in PLATFORMS},
@@ -57,7 +61,7 @@ def write_launcher(out, crate):
     write_npm(out, crate, fields, launcher, {"LICENSE": (ROOT / "LICENSE").read_bytes()})
 
 
-def write_platform(out, crate, crates, platform, profile):
+def write_platform(out: Path, crate: Crate, crates: list[Crate], platform: Platform, profile: str) -> None:
     [openssl] = (Path(it["manifest_path"]).with_name("openssl") for it in crates if it["name"] == "openssl-src")
     texts = {
         "LICENSE": (ROOT / "LICENSE").read_bytes(),
@@ -85,7 +89,7 @@ def write_platform(out, crate, crates, platform, profile):
     write_npm(out, crate, fields, programs, texts)
 
 
-def main():
+def main() -> None:
     platforms = {platform.rust: platform for platform in PLATFORMS}
     parser = argparse.ArgumentParser(prog="packaging/build", description=__doc__)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{', '.join(platforms)} (default: this machine's)")

@@ -15,11 +15,11 @@ class Platform(NamedTuple):
     npm_cpu: str
 
     @property
-    def npm(self):
+    def npm(self) -> str:
         return f"eventpact-{self.npm_os}-{self.npm_cpu}"
 
     @property
-    def program(self):
+    def program(self) -> str:
         return "eventpact.exe" if self.npm_os == "win32" else "eventpact"
 
 

@@ -5,26 +5,27 @@ import subprocess
 from pathlib import Path
 
 import openssl
-import ziglang
+import ziglang  # type: ignore[import-not-found]
+from platforms import Platform
 
 ZIG = Path(ziglang.__file__).parent
 
 
-def rustc(fact):
+def rustc(fact: str) -> str:
     return subprocess.check_output(["rustc", "--print", fact], text=True).strip()
 
 
-def features(platform):
+def features(platform: Platform) -> list[str]:
     return [] if platform.openssl else ["--no-default-features", "--features", "container,db,publish"]
 
 
-def private_paths(root):
+def private_paths(root: Path) -> dict[str, str]:
     """The folders of this machine that compilers would write into the program, and what stands for each."""
     cargo = os.environ.get("CARGO_HOME") or Path.home() / ".cargo"
     return {str(root): "eventpact", str(cargo): "cargo", rustc("sysroot"): "rust"}
 
 
-def environment(root, work):
+def environment(root: Path, work: Path) -> dict[str, str]:
     paths = private_paths(root).items()
     return os.environ | {
         "PATH": os.pathsep.join([str(work / "tools/bin"), str(ZIG), os.environ["PATH"]]),
@@ -41,7 +42,7 @@ def environment(root, work):
     }
 
 
-def build(platform, profile, openssl_source, project, root, work):
+def build(platform: Platform, profile: str, openssl_source: Path, project: Path, root: Path, work: Path) -> Path:
     """The wheel. `project` is a folder with the pyproject.toml."""
     env = environment(root, work)
     subprocess.run(["rustup", "target", "add", platform.rust], check=True)

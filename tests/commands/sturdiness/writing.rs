@@ -53,7 +53,10 @@ fn files_are_whole_after_a_kill_and_after_a_race() {
             && child.try_wait().unwrap().is_none()
         {}
         child.kill().and(child.wait()).unwrap();
-        assert!(contents(&killed, folder).iter().all(|(file, text)| expected[file] == *text));
+        // `generate` may also leave a hidden folder, which the next run must remove.
+        let mut left = contents(&killed, folder);
+        left.retain(|file, _| !file.to_string_lossy().starts_with(".eventpact-staging-"));
+        assert!(left.iter().all(|(file, text)| expected[file] == *text));
         killed.run(arguments).exits(0);
         assert!(contents(&killed, folder) == expected);
 

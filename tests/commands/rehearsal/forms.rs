@@ -95,12 +95,16 @@ fn a_change_is_rehearsed_on_sqlite() {
     run("sqlite", "none", |verdict, on| verdict != "same" && on.contains("sqlite"));
 }
 
-#[test]
-#[ignore = "needs PostgreSQL: tests/run postgres"]
-fn on_postgres_a_change_is_rehearsed() {
-    run("postgres", &server("postgres"), |verdict, on| {
-        verdict != "same" && on.contains("postgres")
-    });
+mod on_postgres {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs PostgreSQL: tests/run postgres"]
+    fn a_change_is_rehearsed() {
+        run("postgres", &server("postgres"), |verdict, on| {
+            verdict != "same" && on.contains("postgres")
+        });
+    }
 }
 
 #[test]

@@ -19,16 +19,18 @@ fn both_features_build_the_shop_with_its_schemas_and_sql() {
     package.cargo(&["run"]).exits(0).says("shop.item.v1 shop.item-click.v1");
     let built = package.out_dir().join("eventpact");
     package.run(&["generate", "--out", "out"]).exits(0);
-    // Only the command line formats the private `codec` that ends each version's module.
-    let without_codecs = |text: String| {
-        let modules = text.split("\n    }\n");
-        String::from_iter(modules.filter_map(|it| it.split("\n        mod codec {").next()))
+    let both = |file: &str| {
+        [std::fs::read_to_string(built.join(file)).unwrap(), package.read(&format!("out/{file}"))]
     };
-    for file in ["sql/install.sql", "avro/shop.item.v1-value.avsc", "rust/mod.rs"] {
-        let generated = without_codecs(package.read(&format!("out/{file}")));
-        let built = without_codecs(std::fs::read_to_string(built.join(file)).unwrap());
+    for file in ["sql/install.sql", "avro/shop.item.v1-value.avsc"] {
+        let [built, generated] = both(file);
         assert!(built == generated, "{file} differs");
     }
+    // Only the command line formats its Rust.
+    let formatted = |text: String| prettyplease::unparse(&syn::parse_file(&text).unwrap());
+    let [built, generated] = both("rust/mod.rs").map(formatted);
+    let differing = built.lines().zip(generated.lines()).find(|(a, b)| a != b);
+    assert!(built == generated, "the Rust differs: {differing:?}");
 }
 
 #[test]

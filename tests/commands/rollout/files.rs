@@ -145,6 +145,8 @@ fn a_project_that_imports_a_contract_moves_only_itself() {
         .exits(0)
         .says("unknown  filled     another project publishes it")
         .says("ask the team catalog whether note@2 is ready; then read note@2");
+    project.edit("reader/eventpact.yaml", "note@1", "com.example.note@1");
+    assert_eq!(report(&project, "-C reader note")["readers"][0]["kind"], "project");
     project.edit("reader/eventpact.yaml", "note@1", "note@2");
     assert_eq!(report(&project, "-C reader note")["next"]["id"], "none");
 }

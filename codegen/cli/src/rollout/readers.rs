@@ -37,8 +37,8 @@ pub fn of(project: &Project, old: Version, new: Option<Version>) -> Vec<Reader> 
     };
 
     let mut readers = Vec::new();
-    let consumed = model.settings.consumes.iter().flatten().flat_map(|it| model.find(&it.contract));
-    for entry in consumed.filter(|entry| entry.contract.reference() == reference) {
+    let is_consumed = model.settings.consumes.iter().flatten().any(|it| it.names(old.contract));
+    if let Some(entry) = old.entry.filter(|_| is_consumed) {
         readers.push(reader("this project".into(), Kind::Project, None, entry.uses.as_ref()));
     }
     for derived in project.plan.enrichments.iter().filter(|it| it.inputs.contains(&reference)) {

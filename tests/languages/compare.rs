@@ -95,13 +95,9 @@ fn named(reading: &Reading, name: &str, expected: &Value, got: &Value) -> Verdic
             }
             fields.iter().zip(values).try_for_each(|(field, got)| {
                 let expected = &expected[&field.name];
-                let body = reading
-                    .wire
-                    .bodies
-                    .iter()
-                    .find(|it| it.holder == name && it.field == field.name);
+                let body = reading.wire.body_of(name, &field.name);
                 match body.filter(|_| !expected.is_null()) {
-                    Some(body) => claim(reading, &body.record, expected, got),
+                    Some(body) => claim(reading, body, expected, got),
                     None if field.claim_check => equal(expected, got),
                     None => same(reading, &field.ty, expected, got),
                 }

@@ -162,8 +162,8 @@ pub fn claims(
                 let Some(value) = entries.get_mut(member).filter(|it| !it.is_null()) else {
                     continue;
                 };
-                match wire.bodies.iter().find(|it| it.holder == *name && it.field == member) {
-                    Some(body) => visit(&body.record, value)?,
+                match wire.body_of(name, member) {
+                    Some(body) => visit(body, value)?,
                     None => claims(wire, ty, value, visit)?,
                 }
             }

@@ -2,7 +2,7 @@
 //! none can be a keyword, a built-in or an import.
 
 use eventpact_language::Module;
-use eventpact_language::names::{self, Scope};
+use eventpact_language::names::{self, Scope, is_among};
 use eventpact_model::schema::Shape;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use std::collections::HashMap;
@@ -52,10 +52,6 @@ impl Names {
         let package = format!("{}v{version}", name.replace('_', ""));
         Self { folder: format!("{}/v{version}", folder(name)), package, types, members }
     }
-}
-
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }
 
 fn folder(contract: &str) -> String {

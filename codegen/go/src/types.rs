@@ -122,7 +122,7 @@ impl<'a> Printer<'a> {
     }
 
     fn field(&mut self, holder: &str, field: &Field, name: &str) -> Member {
-        let ty = match self.module.body_of(holder, &field.name) {
+        let ty = match self.module.wire.body_of(holder, &field.name) {
             Some(body) => {
                 self.imports.insert("contracts");
                 let pointer = if field.ty.is_optional() { "*" } else { "" };

@@ -120,7 +120,7 @@ impl Declaration<'_> {
             (is_wide || advice.is_some()).then(|| javadoc(&lines, advice.as_slice(), "  "));
         json!({
             "name": name,
-            "type": self.file.ty(&field.ty, self.module.body_of(self.name, &field.name)),
+            "type": self.file.ty(&field.ty, self.module.wire.body_of(self.name, &field.name)),
             "accessor": accessor,
             "is_deprecated": advice.is_some(),
             "is_pii": field.pii,

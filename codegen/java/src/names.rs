@@ -1,7 +1,8 @@
 //! Packages, classes and members, and how one file spells the types that it uses.
 
 use eventpact_language::Module;
-use eventpact_language::names::{self, Scope};
+use eventpact_language::names::{self, Scope, is_among};
+use eventpact_model::format::is_java_keyword;
 use eventpact_model::schema::{Definition, Shape, Type};
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToUpperCamelCase};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -9,18 +10,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 /// The class that holds a package's roots and decoder. No type of a contract has an underscore.
 pub const SCHEMAS: &str = "Schemas_";
 
-const KEYWORDS: &str = "abstract assert boolean break byte case catch char class const continue default do double \
-    else enum extends false final finally float for goto if implements import instanceof int interface long native new \
-    null package private protected public return short static strictfp super switch synchronized this throw throws \
-    transient true try void volatile while";
 /// Those that take no argument, as an accessor does.
 const METHODS: &str = "clone decoder finalize getClass hashCode notify notifyAll toString wait";
 /// A branch's class file is named after its union too, and a file's name has at most 255 bytes.
 const LONGEST_NESTED: usize = 240;
-
-fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|it| it == word)
-}
 
 /// Avro's and Protobuf's own generators use `<namespace>.<contract>.v<N>`, so ours lie one level down.
 pub fn support_package(namespace: &str) -> String {
@@ -34,7 +27,7 @@ pub fn support_package(namespace: &str) -> String {
 
 /// `class_` gains an underscore too, so that it differs from `class`.
 fn package_part(word: &str) -> String {
-    let is_reserved = is_among(word.trim_end_matches('_'), KEYWORDS);
+    let is_reserved = is_java_keyword(word.trim_end_matches('_'));
     format!("{word}{}", if is_reserved { "_" } else { "" })
 }
 
@@ -62,7 +55,7 @@ impl<'a> Names<'a> {
     pub fn members(&self, name: &str, definition: &Definition) -> Vec<String> {
         let class = self.class(name);
         let reserved = |word: &str| match definition.shape {
-            Shape::Record { .. } => is_among(word, KEYWORDS) || is_among(word, METHODS),
+            Shape::Record { .. } => is_java_keyword(word) || is_among(word, METHODS),
             Shape::Enum { .. } => false,
             Shape::Union { .. } => word == class,
         };

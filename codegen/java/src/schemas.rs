@@ -97,7 +97,7 @@ fn remove_docs(schema: &mut Value) {
 fn definition(module: &Module, names: &Names, name: &str) -> Value {
     let definition = &module.types[name];
     let field = |field: &Field| {
-        let ty = spelled(names, &field.ty, module.body_of(name, &field.name));
+        let ty = spelled(names, &field.ty, module.wire.body_of(name, &field.name));
         let mut member = json!({"name": field.name, "number": field.number, "type": ty});
         let extras = [
             ("pii", field.pii.then_some(true.into())),

@@ -68,12 +68,6 @@ impl<'a> Module<'a> {
         self.wire.bodies.iter().map(|body| self.root(&body.record, framing)).collect()
     }
 
-    /// The record that a `claim_check` field stands for.
-    pub fn body_of(&self, holder: &str, field: &str) -> Option<&str> {
-        let body = self.wire.bodies.iter().find(|it| it.holder == holder && it.field == field)?;
-        Some(&body.record)
-    }
-
     fn root<'r>(&self, record: &'r str, framing: Framing) -> Root<'r> {
         let encoding = match self.contract.format {
             Format::Protobuf => Encoding::Protobuf,

@@ -4,6 +4,8 @@ use crate::Module;
 use heck::ToUpperCamelCase;
 use std::collections::{HashMap, HashSet};
 
+pub use eventpact_model::format::is_among;
+
 pub struct Scope<'a> {
     reserved: &'a dyn Fn(&str) -> bool,
     taken: HashSet<String>,

@@ -60,7 +60,8 @@ impl<'a> Classes<'a> {
     fn record(&mut self, name: &str, definition: &Definition) {
         let (module, names, attributes) = (self.module, self.names, names::members(definition));
         let member = |(field, attribute): (&Field, &String)| {
-            let ty = self.annotation(&field.ty, module.body_of(name, &field.name), &attributes);
+            let ty =
+                self.annotation(&field.ty, module.wire.body_of(name, &field.name), &attributes);
             let hidden = if field.pii { " = _dataclasses.field(repr=False)" } else { "" };
             let mut doc = docs::field(field);
             if let Some(advice) = &field.deprecated {

@@ -2,7 +2,7 @@
 //! does, so only keywords and a few of the module's own names are reserved.
 
 use eventpact_language::Module;
-use eventpact_language::names::{self, Scope, words};
+use eventpact_language::names::{self, Scope, is_among, words};
 use eventpact_model::schema::{Definition, Shape};
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use std::collections::HashMap;
@@ -11,7 +11,7 @@ const KEYWORDS: &str = "False None True and as assert async await break class co
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
 
 fn is_keyword(word: &str) -> bool {
-    KEYWORDS.split(' ').any(|keyword| keyword == word)
+    is_among(word, KEYWORDS)
 }
 
 /// `class_` gains an underscore too, so a contract's package does not depend on which others there are.

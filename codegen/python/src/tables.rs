@@ -59,7 +59,7 @@ impl Tables<'_> {
         let aliases = Vec::from_iter(field.aliases.iter().map(|alias| quoted(alias)));
         let arguments = [
             Some(quoted(&field.name)),
-            Some(self.ty(&field.ty, self.module.body_of(holder, &field.name))),
+            Some(self.ty(&field.ty, self.module.wire.body_of(holder, &field.name))),
             is_protobuf.then(|| field.number.to_string()),
             (is_protobuf && field.presence).then(|| "presence=True".into()),
             field.default.as_ref().map(|value| format!("default={}", quoted(&value.to_string()))),

@@ -112,7 +112,7 @@ fn declaration(module: &Module, names: &Names, source: &str, ty: &Definition) ->
     match &ty.shape {
         Shape::Record { fields } => {
             for (field, name) in fields.iter().zip(spelling::properties(ty)) {
-                let ty = match module.body_of(source, &field.name) {
+                let ty = match module.wire.body_of(source, &field.name) {
                     Some(body) if field.ty.is_optional() => names.claim(body).optional(),
                     Some(body) => names.claim(body),
                     None => names.ty(&field.ty),

@@ -33,12 +33,12 @@ const KEYWORDS: &str = "_ abstract assert boolean break byte case catch char cla
     transient true try void volatile while";
 
 /// Whether `name` is one of these words.
-pub(super) fn is_among(name: &str, words: &str) -> bool {
+pub fn is_among(name: &str, words: &str) -> bool {
     // The search for a substring is far quicker, and nearly always says no.
     words.contains(name) && words.split(' ').any(|word| word == name)
 }
 
-pub(super) fn is_keyword(name: &str) -> bool {
+pub fn is_keyword(name: &str) -> bool {
     is_among(name, KEYWORDS)
 }
 

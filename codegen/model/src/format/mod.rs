@@ -18,7 +18,7 @@ pub use descriptor::descriptor;
 pub(crate) use digest::digest_of_bytes;
 pub use digest::{SchemaDigests, digest};
 pub use documents::documents;
-pub use java::Clash;
+pub use java::{Clash, is_among, is_keyword as is_java_keyword};
 pub use reading::Reading;
 pub use subjects::{Subjects, schema_text, unescaped_text};
 pub use wire::{Body, Wire};

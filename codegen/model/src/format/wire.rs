@@ -77,6 +77,12 @@ impl Wire {
         self.types[&body.holder].field(&body.field)?.ty.named()
     }
 
+    /// The record that a `claim_check` field stands for.
+    pub fn body_of(&self, holder: &str, field: &str) -> Option<&str> {
+        let body = self.bodies.iter().find(|it| it.holder == holder && it.field == field)?;
+        Some(&body.record)
+    }
+
     /// For added types that any record may hold. From inside a namespace, Avro cannot refer to a name that has none.
     pub(super) fn shared_package(&self) -> &str {
         Some(self.package()).filter(|package| !package.is_empty()).unwrap_or("eventpact")

@@ -62,10 +62,10 @@ impl<'a> Reader<'a> {
     }
 
     fn body(&self, holder: &str, field: &str, check: &Value, bodies: &Bodies) -> Result<Value> {
-        let body = self.wire.bodies.iter().find(|it| it.holder == holder && it.field == field);
+        let body = self.wire.body_of(holder, field);
         let bytes = check["sha256"].as_str().and_then(|hash| bodies.get(hash));
         let (body, bytes) = body.zip(bytes).with_context(|| format!("`{field}` has no body"))?;
-        self.decode(Part::Body(&body.record), bytes)
+        self.decode(Part::Body(body), bytes)
     }
 
     fn common(&self, form: &Form, value: &Value, bodies: &Bodies) -> Result<Value> {

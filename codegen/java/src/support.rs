@@ -13,8 +13,8 @@ type Classes = &'static [(&'static str, &'static str)];
 
 const COMMON: Classes = classes! {
     Branch Bytes Change ClaimCheck DecodeException Decoder Definition Event Framing Json JsonReader JsonRoot
-    KafkaDeserializer Member Message Received Root SchemaId SchemaLookup Symbol Table Text TextRoot Type Types Values
-    WideRecord
+    KafkaDeserializer Member Message Received Root SchemaId SchemaLookup Symbol Table Text TextRoot Type Types Utf8
+    Values WideRecord
 };
 const AVRO: Classes = classes! { AvroInput AvroPlan AvroRecord AvroRoot AvroScalars Registry RegistryBuilder RegistryHttp };
 const PROTOBUF: Classes = classes! { ProtobufField ProtobufReader ProtobufRoot };

@@ -16,10 +16,14 @@ import com.example.contracts.largest.v1.Largest;
 import com.example.contracts.note.v1.Note;
 import com.example.contracts.note.v1.NoteKey;
 import com.example.contracts.wide.v1.Wide;
+import com.example.contracts.word.v1.Word;
+import com.example.contracts.word.v1.WordKey;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,9 +33,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
@@ -50,7 +56,9 @@ public final class Checks {
     limits();
     changes();
     text();
+    strings();
     schemas();
+    chainedSchema();
     kafka();
     registry();
     System.out.println("checked");
@@ -106,11 +114,53 @@ public final class Checks {
     fails(MALFORMED, "after.email", () -> ClassEnvelope.decode(event.apply("5c7564383030")));
   }
 
+  /** Runs of ASCII of every length, among sequences that are whole, cut short or no character. */
+  private static void strings() {
+    String[] pieces = {"61", "7f", "616263", "6162636465666768", "c280", "c3bf", "c480", "efbfbd", "c3", "a9", "c1bf"};
+    var random = new Random(1);
+    for (int round = 0; round < 20_000; round++) {
+      var hex = new StringBuilder();
+      int kinds = 1 + random.nextInt(pieces.length);
+      random.ints(random.nextInt(8), 0, kinds).forEach(piece -> hex.append(pieces[piece]));
+      // The number after the text starts as the rest of a sequence would.
+      byte[] value = HexFormat.of().parseHex(HexFormat.of().toHexDigits((byte) hex.length()) + hex + "8001");
+      try {
+        String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(value, 1, hex.length() / 2)).toString();
+        same(Optional.of(new Word(text, 64)), Word.decode(value));
+      } catch (CharacterCodingException error) {
+        fails(MALFORMED, "`text`: the text is not UTF-8", () -> Word.decode(value));
+      }
+    }
+    fails(MALFORMED, "surrogate", () -> WordKey.decode(json("['\\ud800',1]")));
+    Function<String, byte[]> counted = end -> HexFormat.of().parseHex("00" + "ff".repeat(9) + end);
+    same(Long.MIN_VALUE, Word.decode(counted.apply("01")).get().count());
+    for (String end : List.of("", "02", "8100")) {
+      fails(MALFORMED, "`count`: a number is cut short, or has more", () -> Word.decode(counted.apply(end)));
+    }
+  }
+
   private static void schemas() {
+    fails(UNAVAILABLE, "IllegalStateException", () -> Note.decoder().lookup((id, subject) -> {
+      throw new IllegalStateException("s3cret");
+    }).decode(note(1)));
+    fails(UNAVAILABLE, "the look-up threw", () -> Note.decoder().lookup((id, subject) -> null).decode(note(1)));
     fails(UNKNOWN_SCHEMA, "EVENTPACT_REGISTRY_URL", () -> Note.decode(note(1)));
     same(SEVEN, Note.decoder().schemaIds(1).decode(note(1)));
     fails(UNKNOWN_SCHEMA, "registry id 2", () -> Note.decoder().schemaIds(1).decode(note(2)));
     same(SEVEN, Note.decoder().learn(new SchemaId.Id(2), SCHEMA.replace('\'', '"')).decode(note(2)));
+  }
+
+  /** Each record names the next before it is defined, which Avro's parser follows by recursion. */
+  private static void chainedSchema() throws Exception {
+    var chain = new StringBuilder("[");
+    for (int link = 0; link < 500; link++) {
+      chain.append("{'type':'record','name':'R" + link + "','fields':[{'name':'a','type':'R" + (link + 1) + "'}]},");
+    }
+    String schema = (chain + "{'type':'record','name':'R500','fields':[]}]").replace('\'', '"');
+    Runnable learn = () -> Note.decoder().learn(new SchemaId.Id(1), schema);
+    var task = new FutureTask<>(() -> fails(UNKNOWN_SCHEMA, "cannot be read", learn), null);
+    new Thread(null, task, "small stack", 1 << 18).start();
+    task.get();
   }
 
   private static void kafka() {

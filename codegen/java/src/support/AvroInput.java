@@ -3,18 +3,16 @@ package contracts;
 import static contracts.DecodeException.malformed;
 import static contracts.DecodeException.truncated;
 
-import java.io.IOException;
-import java.io.InputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.avro.Schema;
-import org.apache.avro.io.BinaryDecoder;
-import org.apache.avro.io.DecoderFactory;
 
 /**
- * Avro's decoder, held to time and memory that are proportional to the message's length. By itself it allocates what a
- * length claims, and its limits are system properties.
+ * Avro's primitive values, in time and memory that are proportional to the message's length. The library's decoder
+ * allocates what a length claims, and its limits are system properties.
  */
 final class AvroInput {
   /** A record without fields takes no bytes, so the length alone does not bound a list of them. */
@@ -24,8 +22,7 @@ final class AvroInput {
   private static final int DECIMAL_BITS = 127;
 
   private final byte[] bytes;
-  private final BinaryDecoder decoder;
-  private final InputStream rest;
+  private int at;
   /** How many more items of lists and maps the message may claim to hold. */
   private long items;
   /** How many more fields it may have. Nulls and defaults take no bytes. */
@@ -36,8 +33,7 @@ final class AvroInput {
   AvroInput(byte[] bytes, int start) {
     int length = bytes.length - start;
     this.bytes = bytes;
-    decoder = DecoderFactory.get().binaryDecoder(bytes, start, length, null);
-    rest = decoder.inputStream();
+    at = start;
     items = (long) length + WEIGHTLESS_ITEMS;
     fields = 64L * length + 2 * WEIGHTLESS_ITEMS;
   }
@@ -58,18 +54,22 @@ final class AvroInput {
   }
 
   long readLong() {
-    try {
-      return decoder.readLong();
-    } catch (IOException error) {
-      throw malformed("a number is cut short, or has more than 64 bits");
+    long zigzag = 0;
+    for (int shift = 0; shift < Long.SIZE && at < bytes.length; shift += 7) {
+      long part = bytes[at++];
+      zigzag |= (part & 0x7F) << shift;
+      // The tenth byte holds one bit.
+      if (part >= 0 && (shift < Long.SIZE - 1 || part <= 1)) {
+        return zigzag >>> 1 ^ -(zigzag & 1);
+      }
     }
+    throw malformed("a number is cut short, or has more than 64 bits");
   }
 
   int readInt() {
     return Values.int32(readLong());
   }
 
-  /** The decoder would take any other byte for false. */
   boolean readBoolean() {
     byte value = bytes[take(1)];
     if (value != 0 && value != 1) {
@@ -79,26 +79,16 @@ final class AvroInput {
   }
 
   float readFloat() {
-    try {
-      require(Float.BYTES);
-      return decoder.readFloat();
-    } catch (IOException error) {
-      throw truncated();
-    }
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getFloat(take(Float.BYTES));
   }
 
   double readDouble() {
-    try {
-      require(Double.BYTES);
-      return decoder.readDouble();
-    } catch (IOException error) {
-      throw truncated();
-    }
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getDouble(take(Double.BYTES));
   }
 
   String readString() {
     long length = readLong();
-    return Values.utf8(bytes, take(length), (int) length);
+    return Utf8.decode(bytes, take(length), (int) length);
   }
 
   byte[] readFixed(long length) {
@@ -184,29 +174,19 @@ final class AvroInput {
 
   /** Passes that many bytes, and returns where they start. */
   private int take(long length) {
-    int start = bytes.length - require(length);
-    try {
-      decoder.skipFixed((int) length);
-    } catch (IOException error) {
-      throw truncated();
-    }
+    require(length);
+    int start = at;
+    at += (int) length;
     return start;
   }
 
-  /** Returns how many bytes are left. */
-  private int require(long length) {
-    int left = remaining();
-    if (length < 0 || length > left) {
+  private void require(long length) {
+    if (length < 0 || length > remaining()) {
       throw length < 0 ? malformed("a length is negative") : truncated();
     }
-    return left;
   }
 
   private int remaining() {
-    try {
-      return rest.available();
-    } catch (IOException error) {
-      throw truncated();
-    }
+    return bytes.length - at;
   }
 }

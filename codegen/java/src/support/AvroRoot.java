@@ -40,11 +40,11 @@ public final class AvroRoot<T> extends Root<T> {
     this.schema = reader == null ? writers.get(current) : reader;
   }
 
-  /** Null if the text is not an Avro schema. The parser throws many kinds of exception. */
+  /** Null if the text is not an Avro schema. The parser throws many kinds of exception, and recurses freely. */
   static Schema parse(String text) {
     try {
       return new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false).parse(text);
-    } catch (RuntimeException error) {
+    } catch (RuntimeException | StackOverflowError error) {
       return null;
     }
   }

@@ -6,9 +6,6 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import java.io.IOException;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HashMap;
 
@@ -26,28 +23,7 @@ final class Json {
           .build())
       .build();
 
-  private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-  private static final long HIGH_BITS = 0x8080808080808080L;
-
   private Json() {}
-
-  /** Jackson checks the shape of each UTF-8 sequence, but takes overlong ones and those that are no character. */
-  static void requireShortestForms(byte[] bytes, int start) {
-    for (int at = start; at < bytes.length - 1; at++) {
-      if (at + Long.BYTES < bytes.length) {
-        int ascii = Long.numberOfTrailingZeros((long) LONGS.get(bytes, at) & HIGH_BITS) / Byte.SIZE;
-        if (ascii > 0) {
-          at += ascii - 1;
-          continue;
-        }
-      }
-      int two = (bytes[at] & 0xFF) << 8 | bytes[at + 1] & 0xFF;
-      if (two >= 0xC000 && two < 0xC200 || two >= 0xE000 && two < 0xE0A0 || two >= 0xEDA0 && two < 0xEE00
-          || two >= 0xF000 && two < 0xF090 || two >= 0xF490) {
-        throw DecodeException.malformed("the text is not UTF-8");
-      }
-    }
-  }
 
   /** Maps, lists, strings, numbers and booleans. Null if the text is not JSON. */
   static Object tree(String text) {

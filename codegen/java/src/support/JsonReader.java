@@ -1,7 +1,6 @@
 package contracts;
 
 import static contracts.DecodeException.malformed;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -15,26 +14,15 @@ import java.util.Optional;
 /** Reads the JSON format from Jackson's tokens, so that no number is rounded before its type is known. */
 final class JsonReader {
   private final JsonParser parser;
-  /** A default can be a float that JSON has no number for. */
-  private final boolean isDefault;
 
-  private JsonReader(JsonParser parser, boolean isDefault) {
+  private JsonReader(JsonParser parser) {
     this.parser = parser;
-    this.isDefault = isDefault;
   }
 
   static Object read(Type type, byte[] bytes, int start) {
-    Json.requireShortestForms(bytes, start);
-    return read(type, bytes, start, false);
-  }
-
-  static Object readDefault(Type type, String text) {
-    return read(type, text.getBytes(UTF_8), 0, true);
-  }
-
-  private static Object read(Type type, byte[] bytes, int start, boolean isDefault) {
+    Utf8.requireShortestForms(bytes, start);
     try (JsonParser parser = Json.FACTORY.createParser(bytes, start, bytes.length - start)) {
-      Object value = new JsonReader(parser, isDefault).next(type, 0);
+      Object value = new JsonReader(parser).next(type, 0);
       if (parser.nextToken() != null) {
         throw malformed("there is more text after the event");
       }
@@ -76,7 +64,7 @@ final class JsonReader {
       }
       default -> {
         require(token == JsonToken.VALUE_STRING, type);
-        String text = whole(parser.getText());
+        String text = Utf8.whole(parser.getText());
         Definition symbols = type.definition();
         yield symbols == null ? Text.parse(type, text) : symbols.symbol(symbols.byName.get(text));
       }
@@ -96,11 +84,11 @@ final class JsonReader {
   }
 
   private Object floating(Type type, JsonToken token) throws IOException {
-    require(token != null && token.isNumeric() || isDefault, type);
+    require(token != null && token.isNumeric(), type);
     String text = parser.getText();
     Number value = type.kind() == Type.Kind.FLOAT32 ? (Number) Float.valueOf(text) : (Number) Double.valueOf(text);
     double wide = value.doubleValue();
-    require(isDefault || Double.isFinite(wide) && (wide != 0 || isZero(text)), type);
+    require(Double.isFinite(wide) && (wide != 0 || isZero(text)), type);
     return value;
   }
 
@@ -128,7 +116,7 @@ final class JsonReader {
     var map = new LinkedHashMap<String, Object>();
     for (String key; (key = parser.nextFieldName()) != null; ) {
       try {
-        requireFirst(map.put(whole(key), next(item, depth)));
+        requireFirst(map.put(Utf8.whole(key), next(item, depth)));
       } catch (DecodeException error) {
         throw error.withinEntry(key);
       }
@@ -189,18 +177,6 @@ final class JsonReader {
       parser.nextToken();
       parser.skipChildren();
     }
-  }
-
-  private static String whole(String text) {
-    for (int index = 0; index < text.length(); index++) {
-      if (Character.isSurrogate(text.charAt(index))) {
-        if (!UTF_8.newEncoder().canEncode(text)) {
-          throw malformed("a string has half of a surrogate pair");
-        }
-        break;
-      }
-    }
-    return text;
   }
 
   private static void requireFirst(Object earlier) {

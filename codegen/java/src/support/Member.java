@@ -1,5 +1,7 @@
 package contracts;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -36,7 +38,7 @@ record Member(
   Object fallback() {
     if (defaultValue != null) {
       if (defaultValue.value == null) {
-        defaultValue.value = JsonReader.readDefault(type, defaultValue.json);
+        defaultValue.value = JsonReader.read(type, defaultValue.json.getBytes(UTF_8), 0);
       }
       return defaultValue.value;
     }

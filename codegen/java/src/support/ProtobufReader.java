@@ -142,7 +142,7 @@ final class ProtobufReader {
   }
 
   private String text(ProtobufField field) {
-    return Values.utf8(bytes, field.start, (int) field.bits);
+    return Utf8.decode(bytes, field.start, (int) field.bits);
   }
 
   private static int wireType(Type type) {

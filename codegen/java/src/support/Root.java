@@ -2,6 +2,7 @@ package contracts;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -49,9 +50,11 @@ public abstract class Root<T> {
   final Reader lookUp(SchemaId writer, SchemaLookup lookup, Optional<String> subject) {
     Optional<String> schema;
     try {
-      schema = lookup.find(writer, subject);
-    } catch (IOException | UncheckedIOException error) {
-      String reason = "cannot look up " + writer + ": " + error.getMessage();
+      schema = Objects.requireNonNull(lookup.find(writer, subject));
+    } catch (IOException | RuntimeException error) {
+      boolean isExplained = error instanceof IOException || error instanceof UncheckedIOException;
+      String cause = isExplained ? error.getMessage() : "the look-up threw " + error.getClass().getName();
+      String reason = "cannot look up " + writer + ": " + cause;
       throw new DecodeException(DecodeException.Kind.UNAVAILABLE, reason, error);
     }
     if (schema.isPresent()) {

@@ -14,7 +14,7 @@ public interface SchemaLookup {
    *
    * @param id what the message names
    * @param subject the contract's subject, where a fingerprint can be searched for, if it has one
-   * @throws IOException if there is no answer now; decoding then fails as {@code UNAVAILABLE}
+   * @throws IOException if there is no answer now; after any exception, decoding fails as {@code UNAVAILABLE}
    */
   Optional<String> find(SchemaId id, Optional<String> subject) throws IOException;
 }

@@ -21,7 +21,7 @@ public final class TextRoot<T> extends Root<T> {
   @Override
   Object read(byte[] bytes, int start) {
     Member[] fields = type.definition().members;
-    String text = Values.utf8(bytes, start, bytes.length - start);
+    String text = Utf8.decode(bytes, start, bytes.length - start);
     Object given = fields.length == 1 ? List.of(text) : Json.tree(text);
     if (!(given instanceof List<?> parts && parts.size() == fields.length
         && parts.stream().allMatch(TextRoot::isPart))) {
@@ -30,7 +30,7 @@ public final class TextRoot<T> extends Root<T> {
     var values = new Object[fields.length];
     for (Member field : fields) {
       try {
-        values[field.index()] = Text.parse(field.type(), parts.get(field.index()).toString());
+        values[field.index()] = Text.parse(field.type(), Utf8.whole(parts.get(field.index()).toString()));
       } catch (DecodeException error) {
         throw error.within(field);
       }

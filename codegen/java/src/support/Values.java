@@ -1,11 +1,8 @@
 package contracts;
 
 import static contracts.DecodeException.malformed;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -21,19 +18,6 @@ final class Values {
   private static final long LAST_DAY = LocalDate.of(262_142, 12, 31).toEpochDay();
 
   private Values() {}
-
-  static String utf8(byte[] bytes, int start, int length) {
-    String text = new String(bytes, start, length, UTF_8);
-    // That constructor is the fast one, and puts this character for what it cannot read.
-    if (text.indexOf(0xFFFD) >= 0) {
-      try {
-        UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, start, length));
-      } catch (CharacterCodingException error) {
-        throw malformed("the text is not UTF-8");
-      }
-    }
-    return text;
-  }
 
   static Bytes bytes(Type type, byte[] owned) {
     if (type.kind() == Type.Kind.FIXED && owned.length != type.size()) {

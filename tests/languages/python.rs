@@ -20,13 +20,13 @@ mod particulars {
         fn names_types_adapters_and_the_registry_work() {
             let folder = Project::folder("python-particulars");
             let project = Project::generate(&own("project"), Python::LANGUAGE, folder);
-            let tests = [own("test_use.py"), own("test_registry.py")];
+            let tests = ["test_json.py", "test_registry.py", "test_use.py"].map(own);
             let mut unittest = python(&project);
             unittest.args(["-B", "-m", "unittest", "discover", "-s"]).arg(own(""));
             Outcome::of(&mut unittest, b"").exits(0).never_says("Ran 0 tests");
             let benchmark = repository("tests/benchmarks/consumers/python/measure.py");
             let others = [project.path("generated/python/contracts"), benchmark];
-            check(&project, &[tests, others].concat());
+            check(&project, &[&tests[..], &others].concat());
         }
 
         #[test]

@@ -31,6 +31,7 @@ const SHARED: Files = support![
     "decoder",
     "errors",
     "json_format",
+    "json_pattern",
     "messages",
     "program",
     "registry",

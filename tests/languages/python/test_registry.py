@@ -18,8 +18,8 @@ FOUND, ID = (200, b'{"schema": "\\"long\\""}'), SchemaId("id", 1)
 
 
 class LookUp(unittest.TestCase):
-    def serve(self, *answers: tuple[int, bytes], pause: float = 0) -> str:
-        """The last answer is repeated. `pause` follows each byte."""
+    def serve(self, *answers: tuple[int, bytes], pause: float = 0, length: int | None = None) -> str:
+        """The last answer is repeated. `pause` follows each byte, and `length` is what each answer claims."""
         requests: list[tuple[str, str | None]] = []
         self.requests = requests
 
@@ -29,6 +29,8 @@ class LookUp(unittest.TestCase):
                 requests.append((self.path, self.headers["Authorization"]))
                 self.send_response_only(status)
                 self.send_header("Location", "/elsewhere")
+                if length:
+                    self.send_header("Content-Length", str(length))
                 self.end_headers()
                 with suppress(OSError):
                     for part in [bytes([byte]) for byte in body] if pause else [body]:
@@ -57,6 +59,10 @@ class LookUp(unittest.TestCase):
     def test_a_passing_fault_is_tried_again_with_the_login_of_the_url(self) -> None:
         self.assertEqual(Registry(self.serve((503, b""), FOUND).replace("//", "//a:b%2F@"))(ID, None), '"long"')
         self.assertEqual([login for _, login in self.requests], ["Basic YTpiLw=="] * 2)
+
+    def test_a_reply_that_is_cut_short_is_tried_again(self) -> None:
+        url = self.serve((200, FOUND[1][:5]), FOUND, length=len(FOUND[1]))
+        self.assertEqual(Registry(url)(ID, None), '"long"')
 
     def test_a_redirect_is_not_followed_and_the_servers_words_are_not_shown(self) -> None:
         self.assertIn("redirects", self.refusal(Registry(self.serve((302, b"s3cret")), token="s3cret")))

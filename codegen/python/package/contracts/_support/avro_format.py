@@ -199,7 +199,6 @@ class _Plan(Program):
         return self._typed(written, kind, raw)
 
     def _typed(self, written: Node, kind: str, raw: str) -> str:
-        span = self.name(timedelta)
         match kind:
             case "string":
                 return self._text
@@ -208,19 +207,19 @@ class _Plan(Program):
             case "uuid":
                 return f"{self.name(scalars.parse_uuid)}({self._text})"
             case "float32" if written.kind != "float":
-                return f"{self.name(scalars.float32_of_integer)}({raw})"
+                return f"{self.name(scalars.float32)}({raw})"
             case "float64" if written.kind != "double":
                 return f"float({raw})"
             case "date":
-                return f"({self.name(scalars.EPOCH.date())} + {span}({raw}))"
+                return self.after(scalars.EPOCH.date(), raw, timedelta(days=1))
             case "time":
                 return f"{self.name(scalars.time_of_micros)}({raw})"
             case "timestamp":
-                return f"({self.name(scalars.EPOCH)} + {span}(0, 0, {raw}))"
+                return self.after(scalars.EPOCH, raw)
             case "timestamp_millis":
-                return f"({self.name(scalars.EPOCH)} + {span}(0, 0, 0, {raw}))"
+                return self.after(scalars.EPOCH, raw, timedelta(milliseconds=1))
             case "local_timestamp":
-                return f"({self.name(scalars.LOCAL_EPOCH)} + {span}(0, 0, {raw}))"
+                return self.after(scalars.LOCAL_EPOCH, raw)
         return raw
 
     def _skip_field(self, name: str, written: Node) -> Lines:

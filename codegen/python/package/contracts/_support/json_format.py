@@ -5,23 +5,29 @@ from __future__ import annotations
 import json
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
-from . import scalars
+from . import json_pattern, scalars
 from .errors import Fault, fail
 from .program import MISSING, Lines, Program, in_range, indented
 from .roots import Format, Reader
 from .schema import FIELDS, SYMBOLS, Field, Type, branches_of, fields_of, kind_of, label
 
-_raw_decode = json.JSONDecoder(parse_constant=lambda _: fail("not JSON: it has no NaN or Infinity")).raw_decode
+# A number with a fraction or an exponent stays as its bytes, so that it is not rounded before its type is known.
+_raw_decode = json.JSONDecoder(
+    parse_float=str.encode, parse_constant=lambda _: fail("not JSON: it has no NaN or Infinity")
+).raw_decode
+_is_zero = re.compile("-?[0.]+(?:[eE].*)?").fullmatch
 _has_surrogate = re.compile(r"\\u[dD][89a-fA-F]").search
 _is_integer = re.compile("[+-]?[0-9]{1,19}").fullmatch
 
 
 class Json(Format):
     def compile(self, cls: type, writer: str | None) -> Reader:
-        program = Program()
-        return program.finish([f"v = {program.name(_parse)}(x)", f"return {_value(program, ('record', cls))}"])
+        program, ty = Program(), ("record", cls)
+        parsed = [f"v = {program.name(_parse)}(text)", f"return {_value(program, ty)}"]
+        return program.finish(["text = x.decode()", *json_pattern.attempt(program, ty, _value), *parsed])
 
 
 class Text(Format):
@@ -39,11 +45,11 @@ def default(program: Program, field: Field) -> str:
     if text is None:
         return "None" if kind_of(field.type) == "optional" else program.fail(MISSING)
     key = ("default", field.type, text)
-    return program.call(key, lambda: ["v = x", f"return {_value(program, field.type)}"], program.name(json.loads(text)))
+    return program.call(key, lambda: ["v = x", f"return {_value(program, field.type)}"], program.name(_parse(text)))
 
 
-def _parse(body: bytes) -> Any:
-    text = body.decode().strip(" \t\r\n")
+def _parse(text: str) -> Any:
+    text = text.strip(" \t\r\n")
     try:
         value, end = _raw_decode(text)
     except json.JSONDecodeError as error:
@@ -53,12 +59,12 @@ def _parse(body: bytes) -> Any:
         fail("not JSON: text follows the value")
     if "\\" in text and _has_surrogate(text):
         # The parser lets half a pair through, and such a string fails only when it is printed or stored.
-        json.dumps(value, ensure_ascii=False).encode()
+        json.dumps(value, ensure_ascii=False, default=repr).encode()
     return value
 
 
 def _key_members(body: bytes, fields: list[Field]) -> dict[str, object]:
-    parts = [body.decode()] if len(fields) == 1 else _parse(body)
+    parts = [body.decode()] if len(fields) == 1 else _parse(body.decode())
     if type(parts) is not list or len(parts) != len(fields) or any(type(part) not in (str, int) for part in parts):
         fail(f"not a JSON array of {len(fields)} strings and integers")
     return {
@@ -68,10 +74,16 @@ def _key_members(body: bytes, fields: list[Field]) -> dict[str, object]:
 
 
 def _float(value: Any, is_single: bool) -> float:
-    if type(value) not in (float, int):
-        fail("not a number")
-    number = scalars.float32(float(value)) if is_single else float(value)
-    return number if math.isfinite(number) and (number or not value) else fail("the number is out of range")
+    text = value.decode() if type(value) is bytes else str(value) if type(value) is int else fail("not a number")
+    number = scalars.float32(text) if is_single else float(text)
+    return number if math.isfinite(number) and (number or _is_zero(text)) else fail("the number is out of range")
+
+
+def _whole(value: Any) -> int | None:
+    """JSON Schema counts `1.0` and `1e2` as integers."""
+    with suppress(Fault):
+        return int(scalars.decimals(19, 0).parse(value.decode())) if type(value) is bytes else None
+    return None
 
 
 def _renamed(members: dict[str, object], names: list[str]) -> str:
@@ -87,7 +99,8 @@ def _value(program: Program, ty: Type) -> str:
         case "string":
             return f"(v if type(v) is str else {wrong})"
         case "int32" | "int64":
-            return f"(v if type(v) is int and {in_range('v', ty)} else {wrong})"
+            is_integer = f"(type(v) is int or (v := {program.name(_whole)}(v)) is not None)"
+            return f"(v if {is_integer} and {in_range('v', ty)} else {wrong})"
         case "float32" | "float64":
             return f"{program.name(_float)}(v, {ty == 'float32'})"
         case "bytes":

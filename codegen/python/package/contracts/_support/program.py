@@ -7,8 +7,9 @@ around it. An expression finds the library's value for it in `v`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterable
-from decimal import Decimal
+from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
@@ -85,11 +86,14 @@ class Program:
 
     def record(self, ty: Type, lines: Lines) -> Lines:
         """Returns the record or branch whose attributes the lines set on `r`."""
+        return [*([] if kind_of(ty) == "branch" else self.deeper()), *self.filled(ty, "r", lines), "return r"]
+
+    def filled(self, ty: Type, target: str, lines: Lines) -> Lines:
+        """Makes the record or branch whose attributes the lines set on `target`."""
         kind, cls = ty
         if kind == "claim":
-            cls, lines = ClaimCheck, [*lines, f"r.body = {self.name(cls)}"]
-        start = [] if kind == "branch" else self.deeper()
-        return [*start, f"r = {self.name(_thawed(cls))}()", *lines, f"r.__class__ = {self.name(cls)}", "return r"]
+            cls, lines = ClaimCheck, [*lines, f"{target}.body = {self.name(cls)}"]
+        return [f"{target} = {self.name(_thawed(cls))}()", *lines, f"{target}.__class__ = {self.name(cls)}"]
 
     def branch(self, ty: Type, field: Field, value: str) -> Lines:
         return self.record(ty, self.field(field, [f"r.value = {value}"]))
@@ -110,4 +114,14 @@ class Program:
         if kind_of(ty) != "decimal":
             return f"{self.name(scalars.PARSERS[ty])}(v)"
         own = scalars.decimals(*ty[1:])
-        return f"({self.name(Decimal)}(v) if {self.name(own.is_usual)}(v) else {self.name(own.parse)}(v))"
+        is_usual = self.name(re.compile(own.usual).fullmatch)
+        return f"({self.usual_decimal(ty, 'v')} if {is_usual}(v) else {self.name(own.parse)}(v))"
+
+    def usual_decimal(self, ty: Type, text: str) -> str:
+        """A zero loses its sign."""
+        own = scalars.decimals(*ty[1:])
+        return f"({self.name(own.of_usual)}({text}) or {self.name(own.parse('0'))})"
+
+    def after(self, epoch: date, count: str, unit: timedelta = scalars.MICROSECOND) -> str:
+        # Multiplying a unit takes less time than making a `timedelta`.
+        return f"({self.name(epoch)} + {self.name(unit)} * ({count}))"

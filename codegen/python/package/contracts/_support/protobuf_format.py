@@ -7,7 +7,6 @@ the type `("entry", T)`.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import timedelta
 from itertools import count
 from typing import Any
 
@@ -139,7 +138,7 @@ def _message(program: Program, ty: Type) -> Lines:
             "seconds, nanos = x.f1, x.f2",
             f"if not (seconds and nanos): {check}",
             f"if not 0 <= nanos < 1000000000: {program.fail('the nanoseconds are not within a second')}",
-            f"return {program.name(scalars.EPOCH)} + {program.name(timedelta)}(0, seconds, {micros})",
+            f"return {program.after(scalars.EPOCH, f'seconds * 1000000 + {micros}')}",
         ]
     if kind not in ("record", "claim"):
         return [*_field(program, ty, members[0], "r", check), "return r"]

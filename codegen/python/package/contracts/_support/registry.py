@@ -138,6 +138,8 @@ class Registry:
                     raise DecodeError("unavailable", f"GET {url}: the reply is longer than {_MAX_REPLY_MB} MB")
                 if time.monotonic() > deadline:
                     raise TimeoutError("timed out")
+            if response.length:
+                raise ConnectionError("the connection closed before the whole reply")
         with suppress(ValueError, RecursionError):
             return response.status, json.loads(body)
         return response.status, None

@@ -20,6 +20,7 @@ from .errors import fail
 
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 LOCAL_EPOCH = EPOCH.replace(tzinfo=None)
+MICROSECOND = timedelta(microseconds=1)
 _FLOAT32 = Struct("<f")
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -29,7 +30,12 @@ _HYPHENATED = f"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}"
 _date = re.compile(_DAY).fullmatch
 _time = re.compile(rf"({_HOUR}):([0-5][0-9])(?::([0-5][0-9]|60)(?:\.([0-9]+))?)?").fullmatch
 _instant = re.compile(rf"(.{{19}}(?:\.[0-9]+)?)(?:[Zz]|([+-])({_HOUR}):([0-5][0-9]))").fullmatch
-_usual_instant = re.compile(rf"{_DAY}T{_HOUR}:[0-5][0-9]:[0-5][0-9](?:\.[0-9]{{6}}|\.[0-9]{{3}}|)Z").fullmatch
+# Every version's `fromisoformat` reads these forms, which are the ones that eventpact writes.
+_USUAL_TIME = rf"{_HOUR}:[0-5][0-9]:[0-5][0-9](?:\.[0-9]{{6}}|\.[0-9]{{3}}|)"
+USUAL_LOCAL = f"{_DAY}T{_USUAL_TIME}"
+_usual_time = re.compile(_USUAL_TIME).fullmatch
+_usual_local = re.compile(USUAL_LOCAL).fullmatch
+_usual_instant = re.compile(f"{USUAL_LOCAL}Z").fullmatch
 _uuid = re.compile(rf"{_HYPHENATED}|{_HEX}{{32}}|\{{{_HYPHENATED}\}}|urn:uuid:{_HYPHENATED}").fullmatch
 _number = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,10})?").fullmatch
 
@@ -43,6 +49,8 @@ def parse_date(text: str) -> date:
 
 
 def parse_time(text: str) -> time:
+    if _usual_time(text):
+        return time.fromisoformat(text)
     hour, minute, second, fraction = (_time(text) or fail('not a time such as "12:00:00"')).groups("0")
     if second == "60":
         second, fraction = "59", "999999"
@@ -50,6 +58,8 @@ def parse_time(text: str) -> time:
 
 
 def parse_local_timestamp(text: str) -> datetime:
+    if _usual_local(text):
+        return datetime.fromisoformat(text)
     if text[10:11] not in ("T", "t", " "):
         fail('not a timestamp such as "2024-01-15T12:00:00"')
     return datetime.combine(parse_date(text[:10]), parse_time(text[11:]))
@@ -80,17 +90,14 @@ def sized(data: bytes, size: int) -> bytes:
     return data if len(data) == size else fail(f"not exactly {size} byte(s)")
 
 
-def float32(number: float) -> float:
-    nearest: float = _FLOAT32.unpack(_FLOAT32.pack(number))[0]
+def float32(exact: int | str) -> float:
+    """The nearest one. It is reached through a double, which must not land halfway between two by its own rounding."""
+    double = float(exact)
+    if double and (math.frexp(double)[0] * 2**25).is_integer():
+        side = Decimal(exact).compare(Decimal.from_float(double))
+        double = math.nextafter(double, float(side) * math.inf) if side else double
+    nearest: float = _FLOAT32.unpack(_FLOAT32.pack(double))[0]
     return nearest
-
-
-def float32_of_integer(number: int) -> float:
-    # A plain conversion rounds twice. Here the bits that a double would lose leave a trace in its last one.
-    size = abs(number)
-    if size >> 53 and size & 0x7FF:
-        size = size & ~0x7FF | 0x800
-    return float32(math.copysign(size, number))
 
 
 def time_of_micros(micros: int) -> time:
@@ -103,11 +110,12 @@ class Decimals:
     def __init__(self, precision: int, scale: int) -> None:
         whole = f"[0-9]{{1,{precision - scale}}}" if precision > scale else "0"
         fraction = rf"\.[0-9]{{{scale}}}" if scale else ""
-        self.is_usual = re.compile(whole + fraction).fullmatch
-        """Whether `Decimal(text)` needs no other check."""
+        self.usual = f"-?{whole}{fraction}"
+        """The pattern of text that `of_usual` may be given."""
         self._limit: int = 10**precision
         self._unit = Decimal(f"1E-{scale}")
         self._context = Context(precision, Emin=MIN_EMIN, Emax=MAX_EMAX, clamp=0, traps=[Inexact, InvalidOperation])
+        self.of_usual = self._context.create_decimal
         self._unfit = f"the value does not fit decimal({precision}, {scale}), which never rounds"
 
     def parse(self, text: str) -> Decimal:

@@ -8,7 +8,8 @@ typed    the generated type's `decode`
 bare     the library's own generic decoding of the same bytes
 by_hand  that, and then making the same exact values as a program without generated code would
 
-`bare_with_strings` is for a library that leaves text undecoded unless it is told otherwise.
+`bare_with_strings` is for a library that leaves text undecoded unless it is told otherwise, and
+`bare_with_fields_read` for one that makes a value only when its field is read.
 """
 
 import argparse
@@ -76,8 +77,8 @@ def main() -> None:
             for row in map(json.loads, printed.splitlines()):
                 typed = row["typed"]
                 bare = f"{typed / row['bare']:.2f}"
-                if "bare_with_strings" in row:
-                    bare += f" ({typed / row['bare_with_strings']:.2f} with strings)"
+                for way in [way for way in row if way.startswith("bare_with_")]:
+                    bare += f" ({typed / row[way]:.2f} {way.removeprefix('bare_').replace('_', ' ')})"
                 figures = f"{typed / 1000:.2f} | {bare} | {typed / row['by_hand']:.2f}"
                 print(f"| {language} | {row['contract']} | {figures} |")
 

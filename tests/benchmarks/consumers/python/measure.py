@@ -80,6 +80,23 @@ def protobuf(event: type) -> tuple[Decode, Decode, Decode]:
     return lambda value: read(value[6:]), item, order
 
 
+def fields_read(event: type, kind: str) -> Decode:
+    """Protobuf's parser makes a Python value only when its field is read. This reads each once, and converts none."""
+    read = message_classes(("record", event))["record", event].FromString
+
+    def item(value: bytes) -> object:
+        x = read(value[6:])
+        at = x.f10
+        return x.f1, x.f2, x.f3, x.f4, x.f5, x.f6, x.f7, x.f8, x.f9, at.f1, at.f2
+
+    def order(value: bytes) -> object:
+        x = read(value[6:])
+        at = x.f4
+        return x.f1, x.f2, x.f3, at.f1, at.f2, [(it.f1, it.f2, it.f3) for it in x.f5[:]]
+
+    return item if kind == "item" else order
+
+
 def plain_json(_: type) -> tuple[Decode, Decode, Decode]:
     def item(value: bytes) -> object:
         x = json.loads(value[5:].decode())
@@ -110,6 +127,8 @@ def main() -> None:
             messages = [bytes.fromhex(line) for line in Path(sys.argv[1], f"messages/{name}.hex").read_text().split()]
             bare, item, order = baselines(event)
             ways = {"typed": event.decode, "bare": bare, "by_hand": item if kind == "item" else order}
+            if form == "protobuf":
+                ways["bare_with_fields_read"] = fields_read(event, kind)
             for message in messages:
                 typed, by_hand = (repr(ways[way](message)).partition("(")[2] for way in ["typed", "by_hand"])
                 assert typed.replace("'ACTIVE'", "2") == by_hand, (typed, by_hand)

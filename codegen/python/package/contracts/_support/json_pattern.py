@@ -7,6 +7,7 @@ nothing: any other text, and any value that fails, is left to the parser, which 
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable
 from datetime import datetime
 from itertools import count
@@ -17,7 +18,9 @@ from .schema import Type, fields_of
 
 # Recursive types end here too.
 _MAX_DEPTH, _MAX_VALUES = 16, 1000
-_TEXT = '"([^"]*)"'
+# A possessive repeat matches the same here, and gives up sooner on text that does not match.
+_ALL = "*+" if sys.version_info >= (3, 11) else "*"
+_TEXT = f'"([^"]{_ALL})"'
 _INTEGER = "([1-9][0-9]{0,18}|0|-[1-9][0-9]{0,18})"
 _NUMBER = r"((?:-?[1-9][0-9]{0,30}|0|-0(?=\.))(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?)"
 # `int` takes four times as long as this table.
@@ -70,7 +73,7 @@ class _Builder:
                 return f"(?:(null)|{pattern})", [f"if {own}: {target} = None", "else:", *indented(lines)]
             case ("list", inner) if not is_in_list:
                 groups.append(own)
-                return r"\[([^\]]*)\]", self._items(inner, own, target, depth + 1)
+                return rf"\[([^\]]{_ALL})\]", self._items(inner, own, target, depth + 1)
             case ("list" | "map" | "union", _):
                 raise _Irregular
         groups.append(own)

@@ -4,11 +4,8 @@
 
 suite peers named with_peers "datacontract-cli, AsyncAPI's schemas, and the manual's Rust consumer"
 
-install_peers() {
+install_asyncapi() {
   has npm || install_packages npm
-  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-  python3 -m venv "$tools/peers"
-  "$tools/peers/bin/pip" install -q --disable-pip-version-check datacontract-cli
   npm install --silent --prefix "$tools/peers" @asyncapi/specs@6
   touch "$tools/peers/complete"
 }
@@ -16,7 +13,8 @@ install_peers() {
 provide_peers() {
   provide kafka
   provide in-python
-  [ -e "$tools/peers/complete" ] || locked install_peers
+  python_environment peers tests/suites/peers-requirements.txt
+  [ -e "$tools/peers/complete" ] || locked install_asyncapi
   export EVENTPACT_TEST_DATACONTRACT=$tools/peers/bin/datacontract
   export EVENTPACT_TEST_ASYNCAPI=$tools/peers/node_modules/@asyncapi/specs/schemas/3.0.0-without-\$id.json
 }

@@ -75,11 +75,8 @@ impl<'a> Module<'a> {
             Format::Avro => {
                 let today = avro::schema(self.written, record);
                 let current = avro::fingerprint(&today);
-                // A registry has its own ids, so only a fingerprint can be looked up in the lock.
-                let writers = match framing == Framing::SingleObject && record != self.key {
-                    true => self.writers(record),
-                    false => BTreeMap::from([(current, today.to_string())]),
-                };
+                let mut writers = self.earlier_writers(record, framing);
+                writers.insert(current, today.to_string());
                 Encoding::Avro(Avro { reader: avro::schema(&self.wire, record), current, writers })
             }
         };

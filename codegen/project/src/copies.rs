@@ -92,9 +92,8 @@ struct Written<T> {
 
 /// Relative to the project.
 pub(crate) fn path<T: Content>(repository: &Repository) -> PathBuf {
-    let url = repository.public_url();
-    let last = url.trim_end_matches('/').rsplit(['/', '\\', ':']).next().unwrap_or_default();
-    let plain = last.trim_end_matches(".git").chars().filter(|c| c.is_ascii_alphanumeric());
+    let name = repository.name();
+    let plain = name.chars().filter(|c| c.is_ascii_alphanumeric());
     let name = String::from_iter(plain.take(40)).to_lowercase();
     let identity = digest(&serde_json::json!(repository.identity()).to_string());
     Path::new(COPY_FOLDER).join(format!("{}-{name}-{identity}.json", T::KIND))

@@ -162,16 +162,11 @@ fn revisions(module: &Module, record: &str, framing: Framing, is_narrowed: bool)
     if module.contract.format != Format::Avro || !has_others {
         return None;
     }
-    // Only a fingerprint can be looked up in the lock: each registry has its own ids.
-    let mut earlier = Vec::new();
-    if framing == Framing::SingleObject {
-        let mut writers = module.reading.writers(record);
-        writers.remove(&fingerprint(module, record));
-        earlier.extend(writers.into_iter().map(|(fingerprint, schema)| {
-            let fingerprint = count(fingerprint);
-            code!((#fingerprint, #schema))
-        }));
-    }
+    let earlier = module.reading.earlier_writers(record, framing);
+    let earlier = earlier.into_iter().map(|(fingerprint, schema)| {
+        let fingerprint = count(fingerprint);
+        code!((#fingerprint, #schema))
+    });
     let written = match record == module.wire.value {
         // A static inside a method cannot name `Self`.
         true if is_narrowed => {

@@ -2,7 +2,7 @@
 
 use super::{Wire, avro};
 use crate::resolve::Entry;
-use crate::schema::{Contract, Definition, KeyFormat, Shape, Types};
+use crate::schema::{Contract, Definition, Framing, Shape, Types};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
@@ -28,7 +28,7 @@ impl<'a> Reading<'a> {
         if let Some(check) = wire.claim_check() {
             types.shift_remove(check);
         }
-        let (key, record) = key_record(contract);
+        let (key, record) = key_record(contract, written);
         types.insert(key.clone(), record);
         let locked = entry.lock.as_ref().map_or(&[][..], |lock| &lock.revisions);
         Self { contract, written, wire, types, key, locked }
@@ -39,31 +39,36 @@ impl<'a> Reading<'a> {
         matches!(self.wire, Cow::Owned(_))
     }
 
-    /// Every Avro schema that is known to have written `record`, the value or a body, by fingerprint. Today's is one.
-    pub fn writers(&self, record: &str) -> BTreeMap<u64, String> {
-        let is_value = record == self.wire.value;
+    /// The lock's other Avro schemas of `record`, by fingerprint, where a message with that framing can name one.
+    ///
+    /// Only a fingerprint can be looked up in the lock, since each registry has its own ids. A key's schema never changes.
+    pub fn earlier_writers(&self, record: &str, framing: Framing) -> BTreeMap<u64, String> {
         let mut writers = BTreeMap::new();
-        let mut add = |wire: &Wire, record: &str| {
-            let schema = avro::schema(wire, record);
-            writers.insert(avro::fingerprint(&schema), schema.to_string());
-        };
+        if framing != Framing::SingleObject || record == self.key {
+            return writers;
+        }
+        let is_value = record == self.wire.value;
         for revision in self.locked {
             let wire = Wire::new(revision);
             // A body's record is renamed with its field, so any earlier body may be this one's.
             let bodies = wire.bodies.iter().map(|body| &body.record).filter(|_| !is_value);
-            bodies.chain(is_value.then_some(&wire.value)).for_each(|record| add(&wire, record));
+            for record in bodies.chain(is_value.then_some(&wire.value)) {
+                let schema = avro::schema(&wire, record);
+                writers.insert(avro::fingerprint(&schema), schema.to_string());
+            }
         }
-        add(self.written, record);
+        writers.remove(&avro::fingerprint(&avro::schema(self.written, record)));
         writers
     }
 }
 
 /// The record of `key_format: schema` serves for text keys too. Its enums are strings, which suits a key: two unknown
 /// symbols must not become one default.
-fn key_record(contract: &Contract) -> (String, Definition) {
-    let mut wire = Wire::new(&Contract { key_format: KeyFormat::Schema, ..contract.clone() });
-    let name = wire.key.unwrap_or_default();
-    let mut record = wire.types.swap_remove(&name).expect("a schema key has a record");
+fn key_record(contract: &Contract, wire: &Wire) -> (String, Definition) {
+    let (name, mut record) = match &wire.key {
+        Some(name) => (name.clone(), wire.types[name].clone()),
+        None => wire.key_record(contract),
+    };
     record.description = Some(format!("The key of the messages of `{}`.", contract.name));
     if let Shape::Record { fields } = &mut record.shape {
         for (field, source) in fields.iter_mut().zip(contract.key_fields()) {

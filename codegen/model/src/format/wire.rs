@@ -56,7 +56,9 @@ impl Wire {
             wire.add_envelope(contract);
         }
         if contract.key_format == KeyFormat::Schema {
-            wire.add_key(contract);
+            let (name, record) = wire.key_record(contract);
+            wire.types.insert(name.clone(), record);
+            wire.key = Some(name);
         }
         wire.add_claim_checks();
         wire
@@ -102,8 +104,14 @@ impl Wire {
         reached.into_iter().collect()
     }
 
-    /// Adds a type under `wanted`, or with a number after it where the user has taken that name.
     fn add(&mut self, wanted: &str, description: Option<String>, shape: Shape) -> String {
+        let (name, definition) = self.new_type(wanted, shape);
+        self.types.insert(name.clone(), Definition { description, ..definition });
+        name
+    }
+
+    /// A type called `wanted`, or with a number after that where the user has taken the name.
+    fn new_type(&self, wanted: &str, shape: Shape) -> (String, Definition) {
         let full = |name: &str| match self.package() {
             "" => name.to_owned(),
             package => format!("{package}.{name}"),
@@ -120,10 +128,8 @@ impl Wire {
             }
             name = format!("{wanted}{number}");
         }
-        let definition =
-            Definition { wire_name: Some(full(&name)), description, ..Definition::new(shape) };
-        self.types.insert(name.clone(), definition);
-        name
+        let definition = Definition { wire_name: Some(full(&name)), ..Definition::new(shape) };
+        (name, definition)
     }
 
     fn add_envelope(&mut self, contract: &Contract) {
@@ -156,7 +162,7 @@ impl Wire {
     }
 
     /// A framed key holds its schema's id, so the schema has nothing that could change: no docs, defaults or symbols.
-    fn add_key(&mut self, contract: &Contract) {
+    pub(super) fn key_record(&self, contract: &Contract) -> (String, Definition) {
         let plain = |(number, field): (u32, &Field)| {
             let ty = if field.ty.named().is_some() { Type::String } else { field.ty.clone() };
             Field::new(&field.name, ty, number)
@@ -165,7 +171,7 @@ impl Wire {
             Key::Generated => vec![Field::new("id", Type::Uuid, 1)],
             Key::Fields(_) => (1..).zip(contract.key_fields()).map(plain).collect(),
         };
-        self.key = Some(self.add(&format!("{}Key", self.state), None, Shape::Record { fields }));
+        self.new_type(&format!("{}Key", self.state), Shape::Record { fields })
     }
 
     fn add_claim_checks(&mut self) {

@@ -173,9 +173,9 @@ fn group<'a>(model: &'a Model, listed: &'a ConsumerRepository) -> Option<(&'a St
     let declared =
         model.declarations.iter().find(|it| it.source.listed.range() == url.span.range());
     let Declaration { name, team, .. } = declared?;
-    let last = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next();
     let mut namesakes = model.own().filter_map(|entry| entry.contract.consumers.own().get(name));
-    (last == Some(name) && namesakes.all(|other| other.team == *team)).then_some((name, team))
+    (listed.repository.name() == *name && namesakes.all(|other| other.team == *team))
+        .then_some((name, team))
 }
 
 /// A stream processor publishes the others.

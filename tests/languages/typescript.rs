@@ -101,7 +101,7 @@ mod own {
             let contracts = repository(OWN).join("contracts");
             let project =
                 Project::generate(&contracts, "typescript", Project::folder("typescript-own"));
-            for name in project.entries().iter().map(|entry| &entry.contract.name) {
+            for name in ["class", "node_modules", "runtime"] {
                 let mut encode = eventpact();
                 encode.current_dir(&contracts).args(["encode", name, "--schema-id", "7"]);
                 let message = Outcome::of(&mut encode, EVENT.as_bytes()).exits(0).stdout;

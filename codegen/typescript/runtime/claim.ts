@@ -38,13 +38,13 @@ export class ClaimCheck<Body> {
     return this.#revisions.fetching(
       () => this.decode(stored),
       () => lookup,
-      null,
     );
   }
 }
 
 export function claim<Body>(body: Encoding<Body>): Type<ClaimCheck<Body>> {
-  const revisions = new Revisions(body);
+  // No subject holds the schemas of bodies.
+  const revisions = new Revisions(body, null);
   return record(
     () => [
       { name: "uri", number: 1, type: string },

@@ -1,6 +1,5 @@
 // Decodes the messages of one contract, from any of its revisions.
 
-import type { Buffer } from "node:buffer";
 import { DecodeError } from "./errors.js";
 import type { Encoding, SchemaId } from "./framing.js";
 import { readKey } from "./key.js";
@@ -46,7 +45,7 @@ export function decoder<Key, Event, State>(
   contract: Contract<Key, Event>,
   { lookup, schemaIds }: DecoderOptions = {},
 ): Decoder<Key, Event, State> {
-  const revisions = new Revisions(contract.value, schemaIds);
+  const revisions = new Revisions(contract.value, contract.subject, schemaIds);
   const source = lookup === undefined ? fromEnvironment : () => lookup;
 
   const decode = (value: Uint8Array | null | undefined) =>
@@ -54,7 +53,8 @@ export function decoder<Key, Event, State>(
 
   function read(message: Message): Received<Key, Event, State> {
     const headers = headersOf(message);
-    const key = keyOf(contract.key, message.key ?? null, headers.get("__key_schema_id") ?? null);
+    if (!message.key) throw new DecodeError("malformed", "the message has no key");
+    const key = readKey(contract.key, asBuffer(message.key), headers.get("__key_schema_id") ?? null);
     const value = message.value ?? null;
     const event = value === null ? null : revisions.read(asBuffer(value), headers.get("__value_schema_id") ?? null);
     return received({ key, event }, message, headers, contract);
@@ -62,19 +62,10 @@ export function decoder<Key, Event, State>(
 
   return {
     decode,
-    decodeAsync: (value) => revisions.fetching(() => decode(value), source, contract.subject),
+    decodeAsync: (value) => revisions.fetching(() => decode(value), source),
     read,
-    readAsync: (message) => revisions.fetching(() => read(message), source, contract.subject),
+    readAsync: (message) => revisions.fetching(() => read(message), source),
     learn: (id, schema) => revisions.learn(id, schema),
     decoder: (options) => decoder(contract, options),
   };
-}
-
-function keyOf<Key>(encoding: Encoding<Key>, key: Uint8Array | null, header: Buffer | null): Key {
-  if (key === null) throw new DecodeError("malformed", "the message has no key");
-  try {
-    return readKey(encoding, asBuffer(key), header);
-  } catch (error) {
-    throw error instanceof DecodeError ? new DecodeError(error.kind, `in the key: ${error.message}`) : error;
-  }
 }

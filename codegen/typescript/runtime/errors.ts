@@ -74,9 +74,9 @@ export function atKey(error: unknown, key: string): unknown {
   return error;
 }
 
-/** A fault as programs see it. Any other error stays as it is. */
-export function reported(error: unknown): unknown {
+/** A fault as programs see it, with `part` before its reason. Any other error stays as it is. */
+export function reported(error: unknown, part = ""): unknown {
   if (!(error instanceof Fault)) return error;
   const path = error.steps.reduce((below, step) => step.text + below, "").slice(1);
-  return new DecodeError("malformed", error.reason, { path });
+  return new DecodeError("malformed", part + error.reason, { path });
 }

@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer";
 import * as http from "node:http";
 import * as https from "node:https";
+import { unescape as percentDecoded } from "node:querystring";
 import { setTimeout as pause } from "node:timers/promises";
 import { DecodeError } from "./errors.js";
 
@@ -39,10 +40,7 @@ type Outcome = { readonly json: unknown } | { readonly fault: string; readonly m
 export type Get = <T>(path: string, pick: (json: unknown) => T | undefined) => Promise<T | null>;
 
 export function client(options: RegistryOptions): Get {
-  const url = URL.canParse(options.url) ? new URL(options.url) : null;
-  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
-    throw new TypeError("the registry's URL must start with http:// or https://");
-  }
+  const url = checked(options.url);
   const { ca, cert, key, timeout = 15_000, retries = 3 } = options;
   const headers = { accept: "application/vnd.schemaregistry.v1+json", ...authorization(options, url) };
   const base = `${url.origin}${url.pathname.replace(/\/+$/, "")}`;
@@ -79,11 +77,22 @@ export function client(options: RegistryOptions): Get {
 
 const NO_REGISTRY = { fault: "that is not a schema registry's reply, so check the URL", mayPass: false };
 
+function checked(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : null;
+  // An `@` further on, or a query, is a password that was not encoded.
+  if (url && /^https?:$/.test(url.protocol) && !/[?#]/.test(text) && !url.pathname.includes("@")) return url;
+  throw new TypeError(
+    "the registry's URL must be http:// or https://, a host and at most a path; " +
+      "percent-encode a password in it, or set EVENTPACT_REGISTRY_PASSWORD",
+  );
+}
+
 function authorization({ user, password, token }: RegistryOptions, url: URL): { authorization?: string } {
   const given = user || password ? `${user ?? ""}:${password ?? ""}` : null;
-  const login = given ?? ((url.username || url.password) && decodeURIComponent(`${url.username}:${url.password}`));
+  const login = given ?? ((url.username || url.password) && percentDecoded(`${url.username}:${url.password}`));
   if (login && token) throw new TypeError("the registry has both a password and a token; give one");
   if (login) return { authorization: `Basic ${Buffer.from(login).toString("base64")}` };
+  if (token && /[^ -~]/.test(token)) throw new TypeError("the registry's token holds a character that HTTP forbids");
   return token ? { authorization: `Bearer ${token}` } : {};
 }
 

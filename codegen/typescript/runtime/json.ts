@@ -45,12 +45,14 @@ export function parse(text: string): unknown {
   }
 }
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const STRING_OR_NUMBER = /"[^"]*"|-?\d[\d.eE+-]*/g;
 
 /** `text` is known to be JSON. */
 export function withDigits(text: string): Parsed {
   const digits: string[] = [];
-  const indexed = text.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' ? token : `${digits.push(token) - 1}`));
+  // A pattern that knew escapes would keep each on its stack, and a long string would overflow that.
+  const plain = text.replace(/\\["\\]/g, (pair) => (pair === '\\"' ? "\\u0022" : pair));
+  const indexed = plain.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' ? token : `${digits.push(token) - 1}`));
   return { root: parse(indexed), digits, isRounded: false };
 }
 

@@ -21,7 +21,7 @@ export function readKey<Key>(encoding: Encoding<Key>, key: Buffer, header: Buffe
   try {
     return encoding.read(key, unframe(encoding.framing, key, header).start);
   } catch (error) {
-    throw reported(error);
+    throw reported(error, "in the key: ");
   }
 }
 

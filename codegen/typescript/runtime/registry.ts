@@ -17,13 +17,13 @@ export function registry(options: RegistryOptions): Lookup {
   const name = options.context?.replace(/^[.:]+|[.:]+$/g, "");
   const context = name ? `:.${name}:` : "";
   const recall = remembering();
-  const schema = (path: string) => recall(path, () => get(path, schemaOf));
 
   async function search(wanted: bigint, subject: string): Promise<string | null> {
     // A subject that names its context keeps it.
     const path = `subjects/${escaped(subject.startsWith(":.") ? subject : context + subject)}/versions`;
     for (const version of (await get(path, versionsOf)) ?? []) {
-      const text = await schema(`${path}/${version}`);
+      // A version is not remembered, since a subject that is deleted and published again reuses its numbers.
+      const text = await get(`${path}/${version}`, schemaOf);
       if (text !== null && fingerprintOf(text) === wanted) return text;
     }
     return null;
@@ -32,7 +32,8 @@ export function registry(options: RegistryOptions): Lookup {
   return (id, subject) => {
     if (typeof id === "bigint") return subject === null ? null : recall(`${id} ${subject}`, () => search(id, subject));
     const query = context && `?subject=${escaped(context)}`;
-    return schema(`schemas/${typeof id === "number" ? "ids" : "guids"}/${escaped(String(id))}${query}`);
+    const path = `schemas/${typeof id === "number" ? "ids" : "guids"}/${escaped(String(id))}${query}`;
+    return recall(path, () => get(path, schemaOf));
   };
 }
 
@@ -89,7 +90,20 @@ export const fromEnvironment = once((): Lookup | null => {
   const get = (name: string) => env[`EVENTPACT_REGISTRY_${name}`]?.replace(/[\r\n]+$/, "") || undefined;
   const url = get("URL");
   if (!url) return null;
-  const [ca, cert, key] = ["CA", "CERT", "KEY"].map(get).map((path) => path && readFileSync(path, "utf8"));
+  const [ca, cert, key] = ["CA", "CERT", "KEY"].map((name) => pem(name, get(name)));
   const [user, password, token, context] = ["USER", "PASSWORD", "TOKEN", "CONTEXT"].map(get);
-  return registry({ url, user, password, token, context, ca, cert, key });
+  // One file may hold both.
+  return registry({ url, user, password, token, context, ca, cert: cert ?? key, key: key ?? cert });
 });
+
+/** No error shows the path, since a variable meant for one may hold the key itself. */
+function pem(variable: string, path: string | undefined): string | undefined {
+  if (path === undefined) return undefined;
+  try {
+    const text = readFileSync(path, "utf8");
+    if (text.includes("-----BEGIN ")) return text;
+  } catch {
+    // Its message quotes the path.
+  }
+  throw new Error(`EVENTPACT_REGISTRY_${variable} names no readable PEM file`);
+}

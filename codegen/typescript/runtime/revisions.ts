@@ -15,12 +15,16 @@ export type Lookup = (
 
 export class Revisions<T> {
   readonly #encoding: Encoding<T>;
+  readonly #subject: string | null;
   readonly #readers = new Map<SchemaId, ReadBody<T>>();
+  /** Messages that miss one schema together share a call of the look-up. */
+  readonly #pending = new Map<SchemaId, Promise<void>>();
   /** Protobuf and JSON name their fields, so any id will do unless the program lists some. */
   readonly #takesAnyId: boolean;
 
-  constructor(encoding: Encoding<T>, schemaIds?: Iterable<number>) {
+  constructor(encoding: Encoding<T>, subject: string | null, schemaIds?: Iterable<number>) {
     this.#encoding = encoding;
+    this.#subject = subject;
     this.#takesAnyId = !encoding.avro && !schemaIds;
     for (const id of schemaIds ?? []) this.#readers.set(id, encoding.read);
   }
@@ -45,14 +49,15 @@ export class Revisions<T> {
   }
 
   /** Runs `read`, and again once the look-up has given a schema that it lacked. */
-  async fetching<R>(read: () => R, lookup: () => Lookup | null, subject: string | null): Promise<R> {
+  async fetching<R>(read: () => R, source: () => Lookup | null): Promise<R> {
     try {
       return read();
     } catch (error) {
       const id = error instanceof DecodeError ? error.missingSchema : null;
       if (id === null) throw error;
-      const schema = await ask(lookup, id, subject);
-      if (!this.#readers.has(id)) this.learn(id, schema);
+      const pending = this.#pending.get(id) ?? this.#fetch(id, source).finally(() => this.#pending.delete(id));
+      this.#pending.set(id, pending);
+      await pending;
       return read();
     }
   }
@@ -61,31 +66,31 @@ export class Revisions<T> {
     const { avro } = this.#encoding;
     if (!avro) throw new DecodeError("unknown-schema", `${describe(id)} is not among this decoder's \`schemaIds\``);
     const schema = avro.locked.get(id);
-    if (schema === undefined) {
-      throw unknown(id, "await decodeAsync() or readAsync(), which look it up");
-    }
+    if (schema === undefined) throw this.#unknown(id, "await decodeAsync() or readAsync(), which look it up");
     const read = avro.resolve(schema);
     this.#readers.set(id, read);
     return read;
   }
-}
 
-async function ask(source: () => Lookup | null, id: SchemaId, subject: string | null): Promise<string> {
-  try {
-    const lookup = source();
-    if (!lookup) throw unknown(id, "set EVENTPACT_REGISTRY_URL, or give the decoder a `lookup` or that schema");
-    const schema = await lookup(id, subject);
-    if (typeof schema !== "string") throw unknown(id, "the registry lacks it; check that it is the producer's");
-    return schema;
-  } catch (cause) {
-    if (cause instanceof DecodeError) throw cause;
-    throw new DecodeError("unavailable", `cannot look up ${describe(id)}: ${messageOf(cause)}`, { cause });
+  async #fetch(id: SchemaId, source: () => Lookup | null): Promise<void> {
+    try {
+      const lookup = source();
+      if (!lookup) throw this.#unknown(id, "set EVENTPACT_REGISTRY_URL, or give the decoder a `lookup` or that schema");
+      const schema = await lookup(id, this.#subject);
+      if (typeof schema !== "string") throw this.#unknown(id, "the registry lacks it; check that it is the producer's");
+      this.learn(id, schema);
+    } catch (cause) {
+      if (cause instanceof DecodeError) throw cause;
+      throw new DecodeError("unavailable", `cannot look up ${describe(id)}: ${messageOf(cause)}`, { cause });
+    }
   }
-}
 
-function unknown(id: SchemaId, remedy: string): DecodeError {
-  const reason = `the writer's schema, ${describe(id)}, is not known: ${remedy}`;
-  return new DecodeError("unknown-schema", reason, { missingSchema: id });
+  /** `remedy` applies if a registry can have the schema. It finds a fingerprint only in a subject. */
+  #unknown(id: SchemaId, remedy: string): DecodeError {
+    const advice = typeof id === "bigint" && this.#subject === null ? "generate the code from a newer lock" : remedy;
+    const reason = `the writer's schema, ${describe(id)}, is not known: ${advice}`;
+    return new DecodeError("unknown-schema", reason, { missingSchema: id });
+  }
 }
 
 function messageOf(error: unknown): string {

@@ -1,10 +1,12 @@
 // What the vectors cannot show: JavaScript's own pitfalls, and the package's API. It runs on ./contracts.
 
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { changedFields, Decimal, type Lookup, type Message, Table, Timestamp } from "contracts";
 import { Class, type ClassKey } from "contracts/class/v1";
+import { Letter } from "contracts/letter/v1";
 import { NodeModules } from "contracts/node_modules/v1";
 import { Runtime } from "contracts/runtime/v1";
 import { encoded, SCHEMA } from "./messages.js";
@@ -61,6 +63,27 @@ test("JSON: absent fields are not inherited, and digits in strings stay text", (
   for (const id of ["9223372036854775808", "9007199254740993.5", '"1"']) assert.throws(() => read(id), { path: "id" });
 });
 
+test("JSON: a large integer is exact beside a string of millions of escapes", () => {
+  const rest = `"region":"${"\\n".repeat(1e7)}","email":"\\\\\\"1","counts":{},"blob":"","object":{}`;
+  const event = Runtime.decode(Buffer.from(`\0\0\0\0\x07{${rest},"id":9007199254740993}`));
+  assert.deepEqual([event?.id, event?.region.length, event?.email], [9007199254740993n, 1e7, '\\"1']);
+});
+
+test("a fault in a message's key has its path", () => {
+  const error = { kind: "malformed", path: "id", message: /^`id`: in the key: / };
+  assert.throws(() => known.read({ key: Buffer.from('["x","eu"]'), value }), error);
+});
+
+test("messages that miss a schema together share one call of any look-up, and keep their order", async () => {
+  const [answers, order] = [[Promise.reject(new Error("down")), SCHEMA], [] as number[]];
+  const decoder = Class.decoder({ lookup: () => answers.shift() });
+  const batch = () => Promise.allSettled([0, 1, 2].map((at) => decoder.decodeAsync(value).then(() => order.push(at))));
+  await batch();
+  assert.deepEqual([answers.length, order], [1, []]);
+  await batch();
+  assert.deepEqual(order, [0, 1, 2]);
+});
+
 test("Protobuf: a field of another wire type is refused", () => {
   const regionAsNumber = Buffer.concat([encoded("node_modules"), Buffer.from([0x10, 0])]);
   assert.throws(() => NodeModules.decode(regionAsNumber), { kind: "malformed", path: "region" });
@@ -74,6 +97,19 @@ test("decode names the async form, and needs it only once", async () => {
   const down: Lookup = () => Promise.reject(new Error("down"));
   await assert.rejects(Class.decoder({ lookup: down }).decodeAsync(value), { kind: "unavailable" });
   assert.throws(() => Runtime.decoder({ schemaIds: [8] }).decode(encoded("runtime")), { kind: "unknown-schema" });
+});
+
+test("a body of a newer revision needs a newer lock, or a look-up", async () => {
+  const stored = Buffer.from("c3010102030405060708026100", "hex");
+  const hash = createHash("sha256").update(stored).digest("hex");
+  // An id of 1, and a claim check with no URI.
+  const bytes = Buffer.concat([Buffer.from([2, 0, 0x80, 1]), Buffer.from(hash), Buffer.from([2 * stored.length])]);
+  const check = Letter.decode(bytes)?.text;
+  assert(check);
+  assert.throws(() => check.decode(stored), { kind: "unknown-schema", message: /from a newer lock$/ });
+  const fields = Object.entries({ value: "string", n: "int" }).map(([name, type]) => ({ name, type }));
+  const schema = JSON.stringify({ type: "record", name: "B", fields });
+  assert.deepEqual(await check.decodeAsync(stored, () => schema), { value: "a" });
 });
 
 test("a writer's schema cannot make a few bytes take for ever", () => {

@@ -22,11 +22,9 @@ async function serve(context: TestContext, answer: Answer, options: Partial<Regi
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   context.after(() => server.close().closeAllConnections());
-  const lookup = registry({
-    url: `http://${login}127.0.0.1:${(server.address() as AddressInfo).port}/api/`,
-    ...options,
-  });
-  return { requests, lookup, decode: () => Class.decoder({ lookup }).decodeAsync(value) };
+  const url = `http://${login}127.0.0.1:${(server.address() as AddressInfo).port}/api/`;
+  const lookup = registry({ url, ...options });
+  return { url, requests, lookup, decode: () => Class.decoder({ lookup }).decodeAsync(value) };
 }
 
 test("messages that miss a schema together share one request", async (context) => {
@@ -58,13 +56,15 @@ test("only so many unknown ids are remembered", async (context) => {
   assert.equal(requests.length, 1004);
 });
 
-test("a fingerprint is searched for in the subject's versions, each fetched once", async (context) => {
-  const replies = [[1, 2], { schema: "syntax = 'proto3';" }, { schema: '{"type": "int"}' }, [1, 2]];
+test("a fingerprint is searched for in the subject's versions, as they are then", async (context) => {
+  const replies = [[1, 2], { schema: "syntax = 'proto3';" }, { schema: '{"type": "int"}' }, [1], { schema: '"long"' }];
   const answer: Answer = (response, count) => response.end(JSON.stringify(replies[count - 1]));
   const { requests, lookup } = await serve(context, answer);
   assert.equal(await lookup(0x7275d51a3f395c8fn, "a/b"), '{"type": "int"}');
-  assert.equal(await lookup(1n, "a/b"), null);
-  const paths = ["", "/2", "/1", ""].map((end) => `/api/subjects/a%2Fb/versions${end} undefined`);
+  // The subject was deleted, and has another first version.
+  assert.equal(await lookup(0xd054e14493f41db7n, "a/b"), '"long"');
+  assert.equal(await lookup(0x7275d51a3f395c8fn, "a/b"), '{"type": "int"}');
+  const paths = ["", "/2", "/1", "", "/1"].map((end) => `/api/subjects/a%2Fb/versions${end} undefined`);
   assert.deepEqual(requests, paths);
 });
 
@@ -94,6 +94,31 @@ test("a reply that never ends runs out of time", async (context) => {
 });
 
 test("settings that cannot work are refused at once", () => {
-  assert.throws(() => registry({ url: "me:s3cret@localhost" }), { message: /^the registry's URL must start with/ });
+  for (const login of ["me:s3cret", "http://me:1/s3cret", "http://me:1#s3cret", "http://me:?s3cret"]) {
+    assert.throws(() => registry({ url: `${login}@localhost` }), { message: /^the registry's URL must be(?!.*s3cret)/ });
+  }
+  assert.throws(() => registry({ url: "http://localhost", token: "a\n" }), /HTTP forbids/);
   assert.throws(() => registry({ url: "http://localhost", password: "a", token: "b" }), /give one/);
+});
+
+test("a percent sign that starts no escape is part of the password", async (context) => {
+  const { requests, decode } = await serve(context, found, {}, "me:100%@");
+  await decode();
+  assert.deepEqual(requests, [`/api/schemas/ids/7 Basic ${btoa("me:100%")}`]);
+});
+
+test("a variable that should name a PEM file is not quoted, and is read again", async (context) => {
+  const { url } = await serve(context, found);
+  process.env.EVENTPACT_REGISTRY_URL = url;
+  for (const name of ["CA", "CERT", "KEY"].map((ending) => `EVENTPACT_REGISTRY_${ending}`)) {
+    for (const given of ["-----BEGIN s3cret", "class.bin"]) {
+      process.env[name] = given;
+      await assert.rejects(Class.decodeAsync(value), (error: Error) => {
+        assert.doesNotMatch(inspect(error), /s3cret/);
+        return error.message.endsWith(`${name} names no readable PEM file`);
+      });
+    }
+    delete process.env[name];
+  }
+  assert.equal((await Class.decodeAsync(value))?.region, "eu");
 });

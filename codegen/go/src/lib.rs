@@ -23,10 +23,10 @@ macro_rules! support {
 
 const SUPPORT: &[(&str, &str)] = &support! {
     "go.mod" "go.sum"
-    "calendar.go" "change.go" "claim_check.go" "decoder.go" "errors.go" "framing.go" "lookup.go"
-    "message.go" "registry.go" "registry_config.go" "table.go"
-    "internal/avro/convert.go" "internal/avro/input.go" "internal/avro/resolve.go"
-    "internal/avro/root.go" "internal/avro/schema.go"
+    "calendar.go" "change.go" "claim_check.go" "decoder.go" "errors.go" "framing.go" "logging.go"
+    "lookup.go" "message.go" "registry.go" "registry_config.go" "table.go"
+    "internal/avro/convert.go" "internal/avro/input.go" "internal/avro/parse.go"
+    "internal/avro/resolve.go" "internal/avro/root.go" "internal/avro/schema.go"
     "internal/jsonread/cursor.go" "internal/jsonread/key.go" "internal/jsonread/read.go"
     "internal/protobuf/fields.go" "internal/protobuf/read.go"
     "internal/scalar/decimal.go" "internal/scalar/scalar.go" "internal/scalar/time.go"

@@ -20,12 +20,12 @@ type ClaimCheck[B any] struct {
 }
 
 // Decode decodes the stored bytes, if their size and hash are this check's. They may be of any revision that the
-// lock has, or the registry that EVENTPACT_REGISTRY_URL names.
+// lock has. No registry is asked, since none holds the schemas of bodies.
 func (c ClaimCheck[B]) Decode(ctx context.Context, stored []byte) (*B, error) {
-	return c.DecodeWith(ctx, stored, defaultLookup)
+	return c.DecodeWith(ctx, stored, nil)
 }
 
-// DecodeWith is Decode with another look-up, or with none if that is nil.
+// DecodeWith is Decode, and asks lookup for the fingerprint of an Avro revision that the lock lacks.
 func (c ClaimCheck[B]) DecodeWith(ctx context.Context, stored []byte, lookup Lookup) (*B, error) {
 	body := new(B)
 	if err := decodeBody(ctx, c.SHA256, c.Size, stored, lookup, body); err != nil {
@@ -42,5 +42,5 @@ func decodeBody(ctx context.Context, hash string, size int64, stored []byte, loo
 	if !ok {
 		return errorf(ErrUnknownSchema, "%T is not the body of a claim check", into)
 	}
-	return newDecoder(body, []Option{WithLookup(lookup)}).value(ctx, stored, nil, into)
+	return newDecoder(&wire.Contract{Value: body}, []Option{WithLookup(lookup)}).value(ctx, stored, nil, into)
 }

@@ -110,8 +110,13 @@ func (d *decoder) learn(id SchemaID, schema string) (wire.Reader, error) {
 
 // find asks the lock, and then the look-up.
 func (d *decoder) find(ctx context.Context, id SchemaID) (schema string, err error) {
+	remedy := "set EVENTPACT_REGISTRY_URL to a registry that has it, or give the decoder a look-up or that schema"
 	if fingerprint, ok := id.(Fingerprint); ok {
 		schema = d.Value.Locked[uint64(fingerprint)]
+		// A registry finds a fingerprint only in a subject.
+		if d.Subject == "" {
+			remedy = "generate the code from a newer lock"
+		}
 	}
 	if schema == "" && d.lookup != nil {
 		schema, err = d.lookup(ctx, id, d.Subject)
@@ -120,8 +125,7 @@ func (d *decoder) find(ctx context.Context, id SchemaID) (schema string, err err
 	case err != nil:
 		return "", &Error{Kind: ErrUnavailable, message: fmt.Sprintf("cannot look up %s: %v", id, err), cause: err}
 	case schema == "":
-		return "", errorf(ErrUnknownSchema, "the event was written with a schema that is not known: %s; "+
-			"set EVENTPACT_REGISTRY_URL to a registry that has it, or give the decoder a look-up or that schema", id)
+		return "", errorf(ErrUnknownSchema, "the event was written with a schema that is not known: %s; %s", id, remedy)
 	}
 	return schema, nil
 }

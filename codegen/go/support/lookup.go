@@ -3,6 +3,7 @@ package contracts
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -10,14 +11,18 @@ import (
 // the subject. Several goroutines may call it at once. [Registry.Lookup] is one.
 type Lookup func(ctx context.Context, id SchemaID, subject string) (string, error)
 
-var environmentRegistry = sync.OnceValues(RegistryFromEnvironment)
+var environmentRegistry atomic.Pointer[Registry]
 
+// defaultLookup reads the variables until they give a registry, since a certificate's file may appear later.
 func defaultLookup(ctx context.Context, id SchemaID, subject string) (string, error) {
-	registry, err := environmentRegistry()
-	if registry == nil {
-		return "", err
+	if environmentRegistry.Load() == nil {
+		registry, err := RegistryFromEnvironment()
+		if err != nil {
+			return "", err
+		}
+		environmentRegistry.CompareAndSwap(nil, registry)
 	}
-	return registry.Lookup(ctx, id, subject)
+	return environmentRegistry.Load().Lookup(ctx, id, subject)
 }
 
 const (

@@ -1,7 +1,6 @@
 package contracts
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -52,9 +51,6 @@ func (m Message) At(partition int32, offset int64) Message {
 	m.Position = &Position{partition, offset}
 	return m
 }
-
-// String shows only the position, since the bytes may hold personal data.
-func (m Message) String() string { return fmt.Sprintf("{Position:%+v}", m.Position) }
 
 // header returns the last header of this name, even if that is null.
 func (m *Message) header(name string) []byte {

@@ -2,14 +2,18 @@ package contracts
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"contracts/internal/wire"
@@ -34,24 +38,29 @@ type Registry struct {
 	schemas   schemas
 }
 
-// Lookup is a [Lookup], for [WithLookup].
+// Lookup is a [Lookup], for [WithLookup]. A nil Registry has no schemas.
 func (r *Registry) Lookup(ctx context.Context, id SchemaID, subject string) (string, error) {
+	if r == nil {
+		return "", nil
+	}
 	query := ""
 	if r.context != "" {
 		query = "?subject=" + url.QueryEscape(r.context)
 	}
+	var path string
 	switch id := id.(type) {
 	case RegistryID:
-		return r.schema(ctx, fmt.Sprintf("schemas/ids/%d%s", id, query))
+		path = fmt.Sprintf("schemas/ids/%d%s", id, query)
 	case GUID:
-		return r.schema(ctx, fmt.Sprintf("schemas/guids/%s%s", uuid.UUID(id), query))
+		path = fmt.Sprintf("schemas/guids/%s%s", uuid.UUID(id), query)
 	case Fingerprint:
-		if subject != "" {
-			search := func(ctx context.Context) (string, error) { return r.search(ctx, id, subject) }
-			return r.schemas.get(ctx, id.String()+subject, search)
+		if subject == "" {
+			return "", nil
 		}
+		search := func(ctx context.Context) (string, error) { return r.search(ctx, id, subject) }
+		return r.schemas.get(ctx, id.String()+subject, search)
 	}
-	return "", nil
+	return r.schemas.get(ctx, path, func(ctx context.Context) (string, error) { return r.schema(ctx, path) })
 }
 
 func (r *Registry) search(ctx context.Context, wanted Fingerprint, subject string) (string, error) {
@@ -66,6 +75,7 @@ func (r *Registry) search(ctx context.Context, wanted Fingerprint, subject strin
 	}
 	slices.Sort(versions)
 	for _, version := range slices.Backward(versions) {
+		// A version is not remembered, since a subject that is deleted and published again reuses its numbers.
 		schema, err := r.schema(ctx, fmt.Sprintf("%s/%d", path, version))
 		if found, ok := wire.Fingerprint(schema); err != nil || ok && Fingerprint(found) == wanted {
 			return schema, err
@@ -75,20 +85,18 @@ func (r *Registry) search(ctx context.Context, wanted Fingerprint, subject strin
 }
 
 func (r *Registry) schema(ctx context.Context, path string) (string, error) {
-	return r.schemas.get(ctx, path, func(ctx context.Context) (string, error) {
-		var reply struct{ Schema string }
-		found, err := r.get(ctx, path, &reply)
-		if found && reply.Schema == "" {
-			err = r.refusal(path, http.StatusOK)
-		}
-		return reply.Schema, err
-	})
+	var reply struct{ Schema string }
+	found, err := r.get(ctx, path, &reply)
+	if found && reply.Schema == "" {
+		err = r.refusal(path, http.StatusOK)
+	}
+	return reply.Schema, err
 }
 
 // get decodes the reply, unless the registry says that there is no such thing.
 func (r *Registry) get(ctx context.Context, path string, reply any) (found bool, err error) {
 	status, body, err := r.send(ctx, path)
-	for attempt := 0; attempt < retries && (err != nil || slices.Contains([]int{408, 429, 500, 502, 503, 504}, status)); attempt++ {
+	for attempt := 0; attempt < retries && mayPass(status, err); attempt++ {
 		pause := 100 * time.Millisecond << attempt
 		time.Sleep(pause + rand.N(pause))
 		status, body, err = r.send(ctx, path)
@@ -110,7 +118,20 @@ func (r *Registry) get(ctx context.Context, path string, reply any) (found bool,
 	return false, r.refusal(path, status)
 }
 
+func mayPass(status int, err error) bool {
+	_, isRefused := errors.AsType[*tls.CertificateVerificationError](err)
+	return err != nil && !isRefused || slices.Contains([]int{408, 429, 500, 502, 503, 504}, status)
+}
+
 func (r *Registry) send(ctx context.Context, path string) (status int, body []byte, err error) {
+	// The library's error quotes a reply that it cannot parse, which may echo the credentials.
+	var hasAnswered atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: func() { hasAnswered.Store(true) }})
+	defer func() {
+		if err != nil && hasAnswered.Load() && !errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("GET %s/%s: the reply is cut short, or not valid HTTP", r.base, path)
+		}
+	}()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.base+"/"+path, nil)
 	if err != nil {
 		return 0, nil, err

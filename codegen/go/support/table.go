@@ -5,7 +5,7 @@ import (
 	"iter"
 	"reflect"
 	"slices"
-	"strconv"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -45,17 +45,25 @@ func (t *Table[K, E, S]) Apply(message *Received[K, E, S]) (*Change[S], error) {
 
 // Get returns the key's state, or nil if it is deleted or unknown.
 func (t *Table[K, E, S]) Get(key K) (state *S) {
+	inUTC(&key)
 	if slot := t.core.slots[key]; slot != nil {
 		state, _ = slot.state.(*S)
 	}
 	return state
 }
 
+// inUTC gives a key's instants the location that decoded ones have, since a map compares that too.
+func inUTC(key any) {
+	v := reflect.ValueOf(key).Elem()
+	for index := range v.NumField() {
+		if instant, ok := v.Field(index).Addr().Interface().(*time.Time); ok {
+			*instant = instant.UTC()
+		}
+	}
+}
+
 // Len returns how many keys have a state.
 func (t *Table[K, E, S]) Len() int { return t.core.live }
-
-// String shows only the size, since keys and states may be personal data.
-func (t Table[K, E, S]) String() string { return "{Len:" + strconv.Itoa(t.core.live) + "}" }
 
 // All yields the keys that have a state, in no order.
 func (t *Table[K, E, S]) All() iter.Seq2[K, *S] {

@@ -59,6 +59,27 @@ func TestPersonalDataIsNotPrinted(t *testing.T) {
 	expect(t, strings.Contains(out.String(), "ann@"), false)
 }
 
+func TestWhatHoldsPersonalDataOrSecretsIsNotLogged(t *testing.T) {
+	message := contracts.Message{Key: []byte("7"), Value: inserted(`"email":"ann@example.com"`)}
+	received, _ := personv1.NewDecoder().Read(t.Context(), message)
+	var table personv1.Table
+	change, _ := table.Apply(received)
+	config := contracts.RegistryConfig{URL: "https://me:ann@example.com", Password: "ann@"}
+	for value, shown := range map[any]string{
+		received: "Email:<pii>", change: "Email:<pii>", &message: "{Position:<nil>}", &table: "{", config: "{RegistryConfig}",
+	} {
+		var printed, logged bytes.Buffer
+		fmt.Fprintf(&printed, "%v %+v %#v", value, value, value)
+		slog.New(slog.NewJSONHandler(&logged, nil)).Info("", "value", value)
+		for _, text := range []string{printed.String(), logged.String()} {
+			if !strings.Contains(text, shown) || strings.Contains(text, "ann@") || strings.Contains(text, "Value:") {
+				t.Errorf("%T: %s", value, text)
+			}
+		}
+	}
+	expect(t, fmt.Sprintf("%#v", table), "{Len:1}")
+}
+
 func TestJSONIsNeverQuietlyAltered(t *testing.T) {
 	for fields, path := range map[string]string{
 		`"email":"a","email":"b"`:                  "after.email",
@@ -118,7 +139,7 @@ func TestTableOfAnotherClientsRecords(t *testing.T) {
 }
 
 func TestSchemaIDsAndLearn(t *testing.T) {
-	decoder, value := mainv1.NewDecoder(contracts.WithSchemaIDs(1)), []byte{0, 0, 0, 0, 2, 14}
+	decoder, value := mainv1.NewDecoder(contracts.WithSchemaIDs(1), contracts.WithLookup(nil)), []byte{0, 0, 0, 0, 2, 14}
 	event, _ := decoder.Decode(t.Context(), []byte{0, 0, 0, 0, 1, 14, 0})
 	expect(t, event.ID, 7)
 	_, err := decoder.Decode(t.Context(), value)

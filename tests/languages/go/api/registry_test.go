@@ -110,6 +110,34 @@ func TestOnlySomeUnknownIDsAreRemembered(t *testing.T) {
 	expect(t, first.Load(), 2)
 }
 
+func fingerprintOf(schema string) contracts.Fingerprint {
+	return contracts.Fingerprint(binary.BigEndian.Uint64(avro.MustParse(schema).Fingerprint(avro.NewRabin())))
+}
+
+func TestFingerprintsAreTheLibrarys(t *testing.T) {
+	const every = `{"type":"record","name":"A","namespace":"n","doc":"d","fields":[
+		{"name":"a","type":["null","A",{"type":"array","items":{"type":"long","logicalType":"time-micros"}}]},
+		{"name":"b","type":{"type":"map","values":{"type":"enum","name":"o.E","symbols":["X","Y"]}}},
+		{"name":"c","type":["o.E",{"type":"fixed","name":"F","namespace":"","size":2},{"type":"record","name":"R","fields":[]}]}]}`
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = json.NewEncoder(w).Encode(map[bool]any{true: []int{1}, false: map[string]string{"schema": every}}[strings.HasSuffix(r.URL.Path, "s")])
+	}))
+	defer server.Close()
+	registry, _ := contracts.NewRegistry(contracts.RegistryConfig{URL: server.URL})
+	schema, _ := registry.Lookup(t.Context(), fingerprintOf(every), "a")
+	expect(t, schema, every)
+}
+
+func TestAReplyThatIsNotHTTPIsNotQuoted(t *testing.T) {
+	err := decoding(t, func(w http.ResponseWriter, r *http.Request) {
+		connection, _, _ := http.NewResponseController(w).Hijack()
+		defer connection.Close()
+		fmt.Fprintf(connection, "HTTP/1.1 200 OK\r\n%s\r\n\r\n", r.Header.Get("Authorization"))
+	})(t.Context())
+	expect(t, errors.Is(err, contracts.ErrUnavailable) && strings.HasSuffix(err.Error(), "not valid HTTP"), true)
+	expect(t, strings.Contains(err.Error(), "s3cret"), false)
+}
+
 func TestAFingerprintIsSearchedForInTheSubject(t *testing.T) {
 	var requests atomic.Int32
 	// A registry may hold a default that is not valid.
@@ -121,28 +149,39 @@ func TestAFingerprintIsSearchedForInTheSubject(t *testing.T) {
 	}))
 	defer server.Close()
 	registry, _ := contracts.NewRegistry(contracts.RegistryConfig{URL: server.URL})
-	marked, _ := avro.MustParse(older).AppendSingleObject(nil, map[string]any{"id": 7})
-	for fingerprint, wanted := range map[uint64]string{binary.LittleEndian.Uint64(marked[2:]): held, 1: ""} {
-		schema, err := registry.Lookup(t.Context(), contracts.Fingerprint(fingerprint), "a/b")
+	for fingerprint, wanted := range map[contracts.Fingerprint]string{fingerprintOf(older): held, 1: ""} {
+		schema, err := registry.Lookup(t.Context(), fingerprint, "a/b")
 		expect(t, err, nil)
 		expect(t, schema, wanted)
 	}
-	// The list twice, and each version once.
-	expect(t, requests.Load(), 4)
+	// The subject is deleted, and its first version is then another schema.
+	again := strings.Replace(older, `"int"`, `"long"`, 1)
+	replies["/1"] = map[string]string{"schema": again}
+	schema, _ := registry.Lookup(t.Context(), fingerprintOf(again), "a/b")
+	expect(t, schema, again)
+	schema, _ = registry.Lookup(t.Context(), fingerprintOf(older), "a/b")
+	expect(t, schema, held)
+	// Three searches, each of the list and two versions.
+	expect(t, requests.Load(), 9)
 }
 
 func TestAnAuthorityFromTheEnvironment(t *testing.T) {
 	server, file := httptest.NewTLSServer(http.HandlerFunc(serveOlder)), filepath.Join(t.TempDir(), "ca.pem")
 	defer server.Close()
-	expect(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600), nil)
+	t.Setenv("EVENTPACT_REGISTRY_URL", "")
+	none, _ := contracts.RegistryFromEnvironment()
+	value := []byte{0, 0, 0, 0, 200, 14}
+	_, err := mainv1.NewDecoder(contracts.WithLookup(none.Lookup)).Decode(t.Context(), value)
+	expect(t, errors.Is(err, contracts.ErrUnknownSchema), true)
+
+	// The default look-up keeps this registry, so no other test may depend on that look-up.
 	t.Setenv("EVENTPACT_REGISTRY_URL", server.URL+"/\r\n")
 	t.Setenv("EVENTPACT_REGISTRY_CA", file)
-	registry, err := contracts.RegistryFromEnvironment()
-	if err != nil {
-		t.Fatal(err)
-	}
-	schema, _ := registry.Lookup(t.Context(), contracts.RegistryID(1), "")
-	expect(t, schema, older)
+	_, err = mainv1.Decode(t.Context(), value)
+	expect(t, errors.Is(err, contracts.ErrUnavailable) && strings.Contains(err.Error(), "_CA"), true)
+	expect(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600), nil)
+	_, err = mainv1.Decode(t.Context(), value)
+	expect(t, err, nil)
 }
 
 func TestABadURLIsNotQuoted(t *testing.T) {

@@ -18,6 +18,9 @@ func conversion(written, wanted *node, t *wire.Type) step {
 		// A contract has one form of a decimal and of a UUID, and an adopted topic may hold the other.
 	case distance(written, wanted) == unrelated, wanted.kind == "fixed" && written.size != wanted.size:
 		return mismatch(written, wanted)
+	case t.Kind == wire.KindBytes && was == is && written.digits != wanted.digits:
+		// A decimal that is too long for a contract stays bytes, which nothing converts to another scale.
+		return mismatch(written, wanted)
 	case wanted.kind == "fixed", was == is:
 	case was != "" && is != "", was == "decimal" && !isPlainBytes(wanted), is == "decimal" && !isPlainBytes(written):
 		return mismatch(written, wanted)

@@ -1,6 +1,6 @@
 // Package avro reads Avro from any revision of a contract.
 //
-// The library parses schemas and reads primitive values. Records, blocks and unions are followed here, because
+// The library reads primitive values. Records, blocks and unions are followed here, because
 // its own resolution refuses a pair of schemas as a whole, and it limits items that take no bytes only list by list.
 package avro
 
@@ -42,7 +42,7 @@ func newRoot(t *wire.Type, framing wire.Framing, reader string, writers []Writer
 		if err != nil {
 			return nil, err
 		}
-		written, err := parse(withoutDefaults(schema))
+		written, err := parse(schema)
 		if err != nil {
 			return nil, err
 		}
@@ -83,10 +83,12 @@ func whole(read step) wire.Reader {
 
 func init() {
 	wire.Fingerprint = func(text string) (uint64, bool) {
-		schema, err := avro.Parse(withoutDefaults(text), avro.WithLaxNames(nil))
+		schema, err := parse(text)
 		if err != nil {
 			return 0, false
 		}
-		return binary.BigEndian.Uint64(schema.Fingerprint(avro.NewRabin())), true
+		hash := avro.NewRabin()
+		hash.Write([]byte(schema.canonical(map[*node]bool{})))
+		return binary.BigEndian.Uint64(hash.Sum(nil)), true
 	}
 }

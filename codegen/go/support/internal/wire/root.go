@@ -40,11 +40,8 @@ type Contract struct {
 	Changelog bool
 }
 
-// Body returns the body of one of its claim checks, as a contract with no key.
-func (c *Contract) Body(root *Root) *Contract { return &Contract{Value: root, Subject: c.Subject} }
-
-// Bodies has each body by its struct. Generated packages fill it as they are initialised.
-var Bodies = map[reflect.Type]*Contract{}
+// Bodies has each claim check's body by its struct. Generated packages fill it as they are initialised.
+var Bodies = map[reflect.Type]*Root{}
 
 // Fingerprint returns the CRC-64-AVRO of a schema. The Avro reader sets it, so that programs without Avro
 // need no Avro library.

@@ -8,6 +8,7 @@ mod go;
 mod java;
 mod oracle;
 mod project;
+mod published;
 mod python;
 mod random;
 mod registry;
@@ -52,6 +53,14 @@ macro_rules! suite {
             #[ignore = "needs the language's tools: see tests/run --help"]
             fn agrees_with_rust() {
                 $crate::agrees_with_rust::<super::$toolchain>();
+            }
+        }
+
+        mod on_registry_consumers {
+            #[test]
+            #[ignore = "needs a registry: tests/run registry-consumers"]
+            fn published_revisions_are_read() {
+                $crate::published::are_read::<super::$toolchain>();
             }
         }
 

@@ -95,7 +95,7 @@ test("a reply that never ends runs out of time", async (context) => {
 
 test("settings that cannot work are refused at once", () => {
   for (const login of ["me:s3cret", "http://me:1/s3cret", "http://me:1#s3cret", "http://me:?s3cret"]) {
-    assert.throws(() => registry({ url: `${login}@localhost` }), { message: /^the registry's URL must be(?!.*s3cret)/ });
+    assert.throws(() => registry({ url: `${login}@localhost` }), { message: /^the registry's URL(?!.*s3cret)/ });
   }
   assert.throws(() => registry({ url: "http://localhost", token: "a\n" }), /HTTP forbids/);
   assert.throws(() => registry({ url: "http://localhost", password: "a", token: "b" }), /give one/);

@@ -45,6 +45,7 @@ pub fn judge<'a>(gate: Gate<'a>, entry: &'a Entry) -> (Vec<Finding<'a>>, Vec<Str
     let mut waivers = Waivers::new(&entry.waivers);
     // A change that was merged without being locked left its number to the next one.
     if let Some(base) = gate.base.and_then(|base| base.entry(&entry.contract.reference()))
+        && !base.waivers.is_empty()
         && base.locked_revision().is_none()
     {
         waivers.spend(&base.waivers);

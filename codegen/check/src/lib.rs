@@ -67,7 +67,7 @@ pub struct Judgement<'a> {
 impl<'a> Gate<'a> {
     pub fn judge(self) -> Judgement<'a> {
         let mut judgement = Judgement::default();
-        let entries = self.model.own().filter(|entry| entry.complete).collect();
+        let entries = Vec::from_iter(self.model.own().filter(|entry| entry.complete));
         let judged =
             eventpact_model::parallel::map(entries, |entry| (entry, history::judge(self, entry)));
         for (entry, (mut findings, safe_changes)) in judged {

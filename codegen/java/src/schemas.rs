@@ -2,7 +2,7 @@
 
 use crate::names::{File, Names, SCHEMAS};
 use crate::text;
-use eventpact_language::{Avro, Encoding, Module, Root, Template};
+use eventpact_language::{Avro, Encoding, Module, Root, Template, docs};
 use eventpact_model::schema::{Branch, Field, Framing, Parts, Shape, Stream, Type};
 use serde_json::{Value, json};
 
@@ -64,7 +64,7 @@ fn root(file: &mut File, root: &Root, is_body: bool) -> String {
 fn avro(file: &mut File, Avro { reader, current, writers }: &Avro) -> String {
     let (map, string) = (file.import("java.util", "Map"), file.lang("String"));
     let literal = |mut schema: Value| {
-        remove_docs(&mut schema);
+        docs::remove_from_avro(&mut schema);
         text::json(&schema, &string, "          ")
     };
     let written = |text: &str| literal(serde_json::from_str(text).expect("a schema is JSON"));
@@ -76,21 +76,6 @@ fn avro(file: &mut File, Avro { reader, current, writers }: &Avro) -> String {
     // With the types given, the compiler need not infer them from each of a long lock's entries.
     let writers = format!("{map}.<{}, {string}>ofEntries({entries})", file.lang("Long"));
     format!("{current:#018x}L, {writers},\n      {}", reader.as_deref().unwrap_or("null"))
-}
-
-/// Descriptions would be most of each revision's text.
-fn remove_docs(schema: &mut Value) {
-    match schema {
-        Value::Array(items) => items.iter_mut().for_each(remove_docs),
-        Value::Object(entries) => {
-            entries.retain(|key, _| key != "doc");
-            entries
-                .iter_mut()
-                .filter(|(key, _)| *key != "default")
-                .for_each(|(_, it)| remove_docs(it));
-        }
-        _ => {}
-    }
 }
 
 /// One type, as `Types.java` reads it.
@@ -138,19 +123,5 @@ fn spelled(names: &Names, ty: &Type, body: Option<&str>) -> String {
         (Parts::Optional(item), _) => format!("optional<{}>", spelled(names, item, body)),
         (Parts::Named(_), Some(body)) => format!("claim<{}>", names.class(body)),
         (Parts::Named(name), None) => names.class(name).into(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_default_keeps_a_field_that_is_named_doc() {
-        let field = json!({"name": "doc", "default": {"doc": 1}});
-        let mut schema = json!({"doc": "A.", "fields": [field]});
-        schema["fields"][0]["doc"] = "B.".into();
-        remove_docs(&mut schema);
-        assert_eq!(schema, json!({"fields": [field]}));
     }
 }

@@ -3,6 +3,7 @@
 
 use crate::Module;
 use eventpact_model::schema::{Contract, Definition, Field, Status};
+use serde_json::Value;
 
 pub fn module(module: &Module) -> Vec<String> {
     let Contract { name, version, owner, topic, format, .. } = module.contract;
@@ -55,6 +56,28 @@ pub fn line(text: &str) -> String {
             || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
     };
     Vec::from_iter(text.split(blank).filter(|word| !word.is_empty())).join(" ")
+}
+
+/// The types have the descriptions already, and they would be most of each revision's text.
+pub fn remove_from_avro(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(remove_from_avro),
+        Value::Object(members) => {
+            members.shift_remove("doc");
+            let below = members.iter_mut().filter(|(key, _)| *key != "default");
+            below.for_each(|(_, member)| remove_from_avro(member));
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn a_default_keeps_a_field_that_is_named_doc() {
+    let field = serde_json::json!({"name": "doc", "default": {"doc": 1}});
+    let mut schema = serde_json::json!({"doc": "A.", "fields": [field]});
+    schema["fields"][0]["doc"] = "B.".into();
+    remove_from_avro(&mut schema);
+    assert_eq!(schema, serde_json::json!({"fields": [field]}));
 }
 
 #[cfg(test)]

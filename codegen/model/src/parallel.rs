@@ -1,21 +1,28 @@
 //! Shares independent work among the cores. A thread pool would cost a build script more to compile than it saves.
 
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::thread::{Scope, ScopedJoinHandle};
 
 /// Fewer are done before a thread has started.
 const ITEMS_FOR_A_THREAD: usize = 8;
 /// The limits on nesting are chosen for a main thread's stack.
 const STACK: usize = 8 << 20;
+/// Asking reads several files.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 /// The results, in the order of the items.
-pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+pub fn map<T, R: Send>(
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator + Send>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let items = items.into_iter();
     let threads = match items.len() / ITEMS_FOR_A_THREAD {
-        0 | 1 => return items.into_iter().map(work).collect(),
-        most => std::thread::available_parallelism().map_or(1, usize::from).min(most),
+        0 | 1 => return items.map(work).collect(),
+        most => most.min(*CORES),
     };
-    let mut results = Vec::from_iter(items.iter().map(|_| None));
-    let queue = Mutex::new(items.into_iter().zip(&mut results));
+    let mut results = Vec::from_iter((0..items.len()).map(|_| None));
+    let queue = Mutex::new(items.zip(&mut results));
     let take = || queue.lock().ok()?.next();
     let drain = || std::iter::from_fn(take).for_each(|(item, result)| *result = Some(work(item)));
     std::thread::scope(|scope| {
@@ -67,6 +74,6 @@ fn joined_work_runs_at_once() {
 #[test]
 fn results_keep_the_order_of_the_items() {
     for count in [0, 3, 10_000] {
-        assert!(map(Vec::from_iter(0..count), |n| n * 2).into_iter().eq((0..count).map(|n| n * 2)));
+        assert!(map(0..count, |n| n * 2).into_iter().eq((0..count).map(|n| n * 2)));
     }
 }

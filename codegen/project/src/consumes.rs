@@ -9,20 +9,21 @@ use eventpact_model::syntax::{Consumed, Text};
 use std::collections::{HashMap, HashSet};
 
 /// Leaves out the imports that nothing reads and whose name and version another namespace has too.
-pub(crate) fn settle_clashes(declared: &Declared, imported: &mut Vec<Entry>) {
+pub(crate) fn settle_clashes(declared: &Declared, entries: &mut Vec<Entry>) {
     let Some(consumes) = &declared.settings.consumes else { return };
     let mut namespaces = HashMap::<_, HashSet<_>>::new();
     let own = declared.settings.namespace.iter().flat_map(|namespace| {
         declared.contracts.iter().map(move |it| (&it.name.value, it.version, &namespace.value))
     });
-    let others = imported.iter().map(|it| &it.contract);
+    let others = entries.iter().map(|it| &it.contract);
     for (name, version, namespace) in
         own.chain(others.map(|it| (&it.name, it.version, &it.namespace)))
     {
         namespaces.entry((name.clone(), version)).or_default().insert(namespace.clone());
     }
-    imported.retain(|Entry { contract, .. }| {
-        namespaces[&(contract.name.clone(), contract.version)].len() == 1
+    entries.retain(|Entry { contract, imported, .. }| {
+        !imported
+            || namespaces[&(contract.name.clone(), contract.version)].len() == 1
             || consumes.iter().any(|it| it.names(contract))
     });
 }

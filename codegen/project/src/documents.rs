@@ -2,14 +2,17 @@
 
 use crate::files::{Files, Listed, has_extension, is_yaml};
 use crate::output::MANIFEST;
-use crate::parsed::Parsed;
-use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
+use crate::unchanged::Unchanged;
+use eventpact_model::diagnostic::{Diagnostic, Diagnostics, SourceFile};
 use eventpact_model::lock::{Lock, Locks};
-use eventpact_model::resolve::Declared;
+use eventpact_model::resolve::{Declared, Entry};
 use eventpact_model::syntax::{Document, Settings, yaml};
 use eventpact_model::{lock, parallel, syntax};
-use std::collections::{HashSet, VecDeque};
+use foldhash::HashSet;
+use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub const SETTINGS_FILE: &str = "eventpact.yaml";
 /// The user's own rows for rehearsals.
@@ -18,14 +21,12 @@ pub const LOCK_FOLDER: &str = "lock";
 const MAX_YAML_MB: u64 = 4;
 const MAX_LOCK_MB: u64 = 64;
 
-fn yaml(
+fn yaml_text(
     files: &dyn Files,
     path: &Path,
-    parsed: &Parsed,
     diagnostics: &mut Diagnostics,
-) -> Option<yaml::Node> {
-    let file = files.text(path, MAX_YAML_MB).map_err(|error| diagnostics.push(*error)).ok()?;
-    parsed.yaml(path, &file, diagnostics)
+) -> Option<Arc<SourceFile>> {
+    files.text(path, MAX_YAML_MB).map_err(|error| diagnostics.push(*error)).ok()
 }
 
 pub fn settings(
@@ -33,19 +34,30 @@ pub fn settings(
     project: &Path,
     diagnostics: &mut Diagnostics,
 ) -> Option<Settings> {
-    let root = yaml(files, &project.join(SETTINGS_FILE), &Parsed::default(), diagnostics)?;
-    syntax::settings(&root, diagnostics)
+    let file = yaml_text(files, &project.join(SETTINGS_FILE), diagnostics)?;
+    syntax::settings(&yaml::parse(&file, diagnostics)?, diagnostics)
 }
 
 pub fn declared(
     files: &dyn Files,
     project: &Path,
     settings: Settings,
-    parsed: &Parsed,
     diagnostics: &mut Diagnostics,
 ) -> Declared {
+    declared_beside(files, project, settings, &Unchanged::default(), diagnostics).0
+}
+
+/// A file for which `unchanged` has an entry is not parsed. Those entries are returned too.
+pub fn declared_beside(
+    files: &dyn Files,
+    project: &Path,
+    settings: Settings,
+    unchanged: &Unchanged,
+    diagnostics: &mut Diagnostics,
+) -> (Declared, Vec<Entry>) {
     let errors = diagnostics.errors();
     let paths = yaml_files(files, project, &settings, diagnostics);
+    let mut entries = Vec::with_capacity(unchanged.len().min(paths.len()));
     let mut declared = Declared {
         settings,
         contracts: Vec::with_capacity(paths.len()),
@@ -55,19 +67,22 @@ pub fn declared(
     };
     let read = |path: PathBuf| {
         let mut found = Diagnostics::default();
-        let root = yaml(files, &path, parsed, &mut found);
-        (root.and_then(|root| syntax::document(&root, &mut found)), found)
+        let file = yaml_text(files, &path, &mut found);
+        let entry = file.as_deref().and_then(|file| unchanged.entry(file)).cloned().map(Box::new);
+        let root = file.filter(|_| entry.is_none()).and_then(|it| yaml::parse(&it, &mut found));
+        (entry, root.and_then(|root| syntax::document(&root, &mut found)), found)
     };
-    for (document, found) in parallel::map(paths, read) {
+    for (entry, document, found) in parallel::map(paths, read) {
         diagnostics.extend(found);
-        match document {
-            Some(Document::Contract(contract)) => declared.contracts.push(*contract),
-            Some(Document::Types(types)) => declared.shared_types.extend(types),
-            Some(Document::Examples(examples)) => declared.examples.push(examples),
-            None => declared.complete = false,
+        match (entry, document) {
+            (Some(entry), _) => entries.push(*entry),
+            (_, Some(Document::Contract(contract))) => declared.contracts.push(*contract),
+            (_, Some(Document::Types(types))) => declared.shared_types.extend(types),
+            (_, Some(Document::Examples(examples))) => declared.examples.push(examples),
+            (None, None) => declared.complete = false,
         }
     }
-    declared
+    (declared, entries)
 }
 
 /// The project's contracts, shared types and tests.
@@ -80,10 +95,10 @@ fn yaml_files(
     let elsewhere =
         settings.database.iter().flat_map(|database| &database.ddl).chain(&settings.imports);
     // By their real paths, so that a link neither loops nor has a file read twice.
-    let mut passed: HashSet<PathBuf> = elsewhere
+    let mut passed: HashSet<OsString> = elsewhere
         .map(|path| path.as_str())
         .chain(["", SETTINGS_FILE])
-        .filter_map(|path| files.canonical(&project.join(path)))
+        .filter_map(|path| files.canonical(&project.join(path)).map(Into::into))
         .collect();
     let (mut paths, mut folders) = (Vec::new(), VecDeque::from([project.to_owned()]));
     while let Some(folder) = folders.pop_front() {
@@ -101,7 +116,7 @@ fn yaml_files(
                 _ => files.canonical(&path),
             };
             let wanted = if is_folder { !foreign() } else { is_yaml(&path) };
-            if !wanted || real().is_some_and(|real| !passed.insert(real)) {
+            if !wanted || real().is_some_and(|real| !passed.insert(real.into())) {
                 continue;
             }
             if is_folder { folders.push_back(path) } else { paths.push(path) }
@@ -114,12 +129,12 @@ fn yaml_files(
 pub fn locks(
     files: &dyn Files,
     project: &Path,
-    parsed: &Parsed,
+    unchanged: &Unchanged,
     diagnostics: &mut Diagnostics,
 ) -> Locks {
     let folder = project.join(LOCK_FOLDER);
     if files.is_folder(&folder) {
-        locks_in(files, &folder, parsed, diagnostics)
+        locks_in(files, &folder, unchanged, diagnostics)
     } else {
         Locks::new()
     }
@@ -128,20 +143,21 @@ pub fn locks(
 pub fn locks_in(
     files: &dyn Files,
     folder: &Path,
-    parsed: &Parsed,
+    unchanged: &Unchanged,
     diagnostics: &mut Diagnostics,
 ) -> Locks {
-    let mut locks = Locks::new();
+    let mut locks = Vec::new();
     let listed = files.list(folder).map_err(|error| diagnostics.push(*error)).unwrap_or_default();
     let json = listed.into_iter().filter(|file| has_extension(&file.path, &["json"]));
-    let read = |Listed { name, path, .. }| {
-        (name, files.text(&path, MAX_LOCK_MB).and_then(|file| parsed.lock(&path, &file)))
+    let read = |Listed { name, path, .. }: Listed| {
+        let lock = files.text(&path, MAX_LOCK_MB).and_then(|file| unchanged.lock(&name, &file));
+        (name, lock)
     };
-    for (name, lock) in parallel::map(json.collect(), read) {
+    for (name, lock) in parallel::map(Vec::from_iter(json), read) {
         let Ok(lock) = lock.map_err(|error| diagnostics.push(*error)) else { continue };
         let reference = lock.newest().reference();
         if name == lock::file_name(&reference) {
-            locks.insert(reference, lock);
+            locks.push((reference, lock));
         } else {
             let error = Diagnostic::error(
                 "lock-invalid",
@@ -153,7 +169,7 @@ pub fn locks_in(
             )));
         }
     }
-    locks
+    Locks::from_iter(locks)
 }
 
 pub fn lock(files: &dyn Files, path: &Path, diagnostics: &mut Diagnostics) -> Option<Lock> {

@@ -1,7 +1,6 @@
 //! Other services' contracts, as their owners last released them.
 
 use crate::copies::{self, Released};
-use crate::parsed::Parsed;
 use crate::{Files, LOCK_FOLDER, SETTINGS_FILE, documents};
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics};
 use eventpact_model::format::Wire;
@@ -16,7 +15,6 @@ use std::path::Path;
 pub fn read(
     files: &dyn Files,
     settings: &Settings,
-    parsed: &Parsed,
     diagnostics: &mut Diagnostics,
 ) -> (Vec<Entry>, Vec<Provenance>) {
     let (mut entries, mut sources) = (Vec::new(), Vec::new());
@@ -31,7 +29,7 @@ pub fn read(
     }
     for import in &settings.imports {
         let errors = diagnostics.errors();
-        let found = one(files, Path::new(&import.value), parsed, diagnostics);
+        let found = one(files, Path::new(&import.value), diagnostics);
         if found.is_empty() && diagnostics.errors() == errors {
             diagnostics.push(
                 Diagnostic::error("unreadable-file", format!("there is no contract or lock at {}", files.shown(Path::new(&import.value))))
@@ -45,12 +43,7 @@ pub fn read(
 }
 
 /// Of a project, of a folder of lock files, or of one such file.
-pub fn locks_at(
-    files: &dyn Files,
-    path: &Path,
-    parsed: &Parsed,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Lock> {
+pub fn locks_at(files: &dyn Files, path: &Path, diagnostics: &mut Diagnostics) -> Vec<Lock> {
     if files.is_file(path) {
         return documents::lock(files, path, diagnostics).into_iter().collect();
     }
@@ -59,28 +52,21 @@ pub fn locks_at(
     let folder = Some(if is_project { &inner } else { path }).filter(|it| files.is_folder(it));
     folder
         .into_iter()
-        .flat_map(|it| documents::locks_in(files, it, parsed, diagnostics).into_values())
+        .flat_map(|it| {
+            documents::locks_in(files, it, &Default::default(), diagnostics).into_values()
+        })
         .collect()
 }
 
-fn one(
-    files: &dyn Files,
-    path: &Path,
-    parsed: &Parsed,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Entry> {
+fn one(files: &dyn Files, path: &Path, diagnostics: &mut Diagnostics) -> Vec<Entry> {
     if !files.is_file(&path.join(SETTINGS_FILE)) {
-        return locks_at(files, path, parsed, diagnostics).into_iter().map(released).collect();
+        return locks_at(files, path, diagnostics).into_iter().map(released).collect();
     }
     // Its DDL and its own imports are its own business.
-    let locks = documents::locks(files, path, parsed, diagnostics);
+    let locks = documents::locks(files, path, &Default::default(), diagnostics);
     let Some(settings) = documents::settings(files, path, diagnostics) else { return Vec::new() };
-    let model = resolve::resolve(
-        documents::declared(files, path, settings, parsed, diagnostics),
-        locks,
-        Vec::new(),
-        diagnostics,
-    );
+    let declared = documents::declared(files, path, settings, diagnostics);
+    let model = resolve::resolve(declared, locks, Vec::new(), diagnostics);
     let imported = |mut entry: Entry| match entry.lock.take() {
         Some(lock) => released(lock),
         None => Entry { source: None, waivers: Vec::new(), imported: true, ..entry },

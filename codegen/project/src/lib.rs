@@ -15,11 +15,11 @@ mod imports;
 #[cfg(feature = "sql")]
 pub mod migrate;
 pub mod output;
-mod parsed;
 mod project;
 #[cfg(feature = "git")]
 pub mod sync;
 pub mod targets;
+mod unchanged;
 
 pub use analysis::{Analysis, Base, Committed, Options, Purpose, Unreadable, analyze};
 #[cfg(feature = "sql")]

@@ -1,6 +1,6 @@
 //! A project's contracts, tables and plan. It holds whatever is valid, whatever else was reported.
 
-use crate::parsed::Parsed;
+use crate::unchanged::{Surroundings, Unchanged};
 use crate::{Files, Options, analyze, consumes, declarations, documents, imports};
 use eventpact_model::database::Database;
 use eventpact_model::diagnostic::Diagnostics;
@@ -79,6 +79,8 @@ impl Project {
 /// What a project's YAML says, before any history gives it numbers.
 pub(crate) struct Declarations {
     declared: Declared,
+    /// The contracts that are left out of `declared`, since they are unchanged.
+    taken: Vec<Entry>,
     imported: Vec<Entry>,
     copies: Vec<Provenance>,
     /// False if an import may be missing from `imported`.
@@ -91,7 +93,7 @@ impl Declarations {
     pub fn read(
         files: &dyn Files,
         needs: Needs,
-        parsed: &Parsed,
+        unchanged: &Unchanged,
         diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
         let errors = diagnostics.errors();
@@ -100,19 +102,42 @@ impl Declarations {
             let (contracts, shared_types, examples) = Default::default();
             let declared =
                 Declared { settings, contracts, shared_types, examples, complete: false };
-            let (imported, copies) = Default::default();
-            return Some(Self { declared, imported, copies, has_imports: false, needs });
+            let (taken, imported, copies) = Default::default();
+            return Some(Self { declared, taken, imported, copies, has_imports: false, needs });
         }
-        let (mut imported, copies) = imports::read(files, &settings, parsed, diagnostics);
+        let (imported, copies) = imports::read(files, &settings, diagnostics);
         let has_imports = diagnostics.errors() == errors;
-        let declared = documents::declared(files, Path::new(""), settings, parsed, diagnostics);
-        consumes::settle_clashes(&declared, &mut imported);
-        Some(Self { declared, imported, copies, has_imports, needs })
+        let (declared, taken) =
+            documents::declared_beside(files, Path::new(""), settings, unchanged, diagnostics);
+        Some(Self { declared, taken, imported, copies, has_imports, needs })
     }
 
-    pub fn resolve(self, files: &dyn Files, history: Locks, found: &mut Diagnostics) -> Project {
-        let mut model = resolve(self.declared, history, self.imported, found);
-        model.copies = self.copies;
+    /// Whether what it took from `unchanged` is what it would resolve to on these locks.
+    pub fn holds(&self, unchanged: &Unchanged, locks: &Locks) -> bool {
+        unchanged.fits(&self.taken, &self.declared, locks)
+    }
+
+    pub fn resolve(self, history: Locks, found: &mut Diagnostics) -> Resolved {
+        let Self { declared, taken: mut entries, imported, copies, has_imports, needs } = self;
+        entries.splice(..0, imported);
+        consumes::settle_clashes(&declared, &mut entries);
+        let surroundings = Surroundings::of(&declared);
+        let model = Model { copies, ..resolve(declared, history, entries, found) };
+        Resolved { model, surroundings, has_imports, needs }
+    }
+}
+
+/// A project before its consumers and tables are read.
+pub(crate) struct Resolved {
+    pub model: Model,
+    pub surroundings: Surroundings,
+    has_imports: bool,
+    needs: Needs,
+}
+
+impl Resolved {
+    pub fn into_project(self, files: &dyn Files, found: &mut Diagnostics) -> Project {
+        let mut model = self.model;
         consumes::narrow(&mut model, self.has_imports, found);
         if self.needs != Needs::Tables {
             declarations::attach(files, &mut model, found);

@@ -2,7 +2,7 @@
 
 use crate::names::Names;
 use crate::text::quoted;
-use eventpact_language::{Avro, Encoding, Module, Root};
+use eventpact_language::{Avro, Encoding, Module, Root, docs};
 use eventpact_model::schema::{Definition, Envelope, Field, Format, Parts, Shape, Stream, Type};
 use serde_json::Value;
 
@@ -114,7 +114,7 @@ impl Tables<'_> {
 
 fn avro(Avro { reader, current, writers }: &Avro, is_body: bool) -> String {
     let text = |mut schema: Value| {
-        remove_docs(&mut schema);
+        docs::remove_from_avro(&mut schema);
         quoted(&schema.to_string())
     };
     let written = |schema: &str| text(schema.parse().expect("eventpact printed this JSON"));
@@ -128,20 +128,6 @@ fn avro(Avro { reader, current, writers }: &Avro, is_body: bool) -> String {
         is_body.then(|| "is_body=True".into()),
     ];
     call("Avro", arguments.into_iter().flatten())
-}
-
-/// The classes have the descriptions already. A default is data, and may have a member named `doc`.
-fn remove_docs(schema: &mut Value) {
-    match schema {
-        Value::Array(parts) => parts.iter_mut().for_each(remove_docs),
-        Value::Object(members) => members.retain(|key, value| {
-            if key != "default" {
-                remove_docs(value);
-            }
-            key != "doc"
-        }),
-        _ => {}
-    }
 }
 
 fn call(function: &str, arguments: impl Iterator<Item = String>) -> String {

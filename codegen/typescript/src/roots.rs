@@ -1,7 +1,7 @@
 //! How a value, a key or a claim check's body travels, as a call of the support code.
 
 use crate::spelling::{Names, quoted};
-use eventpact_language::{Avro, Encoding, Root};
+use eventpact_language::{Avro, Encoding, Root, docs};
 use serde_json::Value;
 
 pub fn encoding(root: &Root, names: &Names, is_body: bool) -> String {
@@ -32,19 +32,6 @@ fn schemas(Avro { reader, current, writers }: &Avro) -> String {
 }
 
 fn literal(mut schema: Value) -> String {
-    remove_docs(&mut schema);
+    docs::remove_from_avro(&mut schema);
     quoted(&schema.to_string())
-}
-
-/// The types have them already. A default is not entered, since it may have a key `doc`.
-fn remove_docs(schema: &mut Value) {
-    match schema {
-        Value::Array(items) => items.iter_mut().for_each(remove_docs),
-        Value::Object(members) => {
-            members.shift_remove("doc");
-            let below = members.iter_mut().filter(|(key, _)| *key != "default");
-            below.for_each(|(_, member)| remove_docs(member));
-        }
-        _ => {}
-    }
 }

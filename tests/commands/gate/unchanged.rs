@@ -1,4 +1,4 @@
-//! A file that the base has too is parsed once, and that must never show in a report.
+//! A base takes its unchanged contracts from the branch, and that must never show in a report.
 //!
 //! A blank line at the end of each of the base's files changes no meaning and no position, and leaves nothing to share.
 
@@ -8,6 +8,7 @@ use eventpact_tests::{Scratch, files_below};
 use fastrand::Rng;
 use serde_json::json;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 const SETTINGS: &str = "eventpact.yaml";
 const MORE_SETTINGS: &str = "imports: [other]\njoiners: [flink]\ndatabase: {dialect: postgres, ddl: [migrations]}\n\
@@ -130,9 +131,13 @@ fn replace(project: &Scratch, &(file, from, to): &(&str, &str, &str)) {
 fn edit(project: &Scratch, rng: &mut Rng, most: usize) {
     for _ in 0..rng.usize(..=most) {
         let chosen @ (file, ..) = &EDITS[rng.usize(..EDITS.len())];
-        match rng.u8(..8) {
+        match rng.u8(..10) {
             0 => sync(project, ["email", "name", "absent"][rng.usize(..3)]),
             1 if *file != SETTINGS => _ = std::fs::remove_file(project.path(file)),
+            2 if *file != SETTINGS => {
+                _ = std::fs::rename(project.path(file), project.path(file).with_extension("yml"))
+            }
+            3 => _ = std::fs::remove_dir_all(project.path("lock")),
             _ => replace(project, chosen),
         }
     }
@@ -152,23 +157,33 @@ fn leave_nothing_to_share(base: &Scratch) {
 }
 
 /// With every part of every finding, and each position's file. It adds the rules to `seen`.
-fn report(branch: &Scratch, base: &Scratch, today: &str, seen: &mut BTreeSet<&str>) -> String {
+///
+/// Also counts the positions in the branch's contracts, which are more if the base holds some.
+fn report(
+    [branch, base]: [&Scratch; 2],
+    today: &str,
+    seen: &mut BTreeSet<&str>,
+) -> (String, usize) {
     let base = Disk::new(base.root());
     let (purpose, today) = (Purpose::Check, Some(today));
     let options = Options { purpose, today, base: Base::Project(&base), ..Options::default() };
     match analyze(&Disk::new(branch.root()), options) {
         Ok(analysis) => {
             seen.extend(analysis.diagnostics.iter().map(|it| it.rule));
-            format!("{:#?}\n{:#?}", analysis.diagnostics, analysis.safe_changes)
+            let own = analysis.project.model.own().filter_map(|it| it.contract.origin("contract"));
+            let positions = own.map(|at| Arc::strong_count(at.file())).sum();
+            (format!("{:#?}\n{:#?}", analysis.diagnostics, analysis.safe_changes), positions)
         }
-        Err(unreadable) => format!("{unreadable:#?}"),
+        Err(unreadable) => (format!("{unreadable:#?}"), 0),
     }
 }
 
 #[test]
 fn sharing_never_alters_a_report() {
     let (mut rng, mut seen) = (Rng::with_seed(1), BTreeSet::new());
-    for round in 0..4 {
+    let rounds = std::env::var("EVENTPACT_UNCHANGED_ROUNDS").map_or(4, |it| it.parse().unwrap());
+    let mut sharing = 0;
+    for round in 0..rounds {
         let first = locked_project(&mut rng, round % 2 == 0);
         for certain in EDITS {
             // A fault may be on both sides, come with the branch, or be mended by it.
@@ -179,11 +194,15 @@ fn sharing_never_alters_a_report() {
             edit(&branch, &mut rng, 2);
             let (base, branch) = if rng.u8(..4) == 0 { (branch, base) } else { (base, branch) };
             let today = ["2030-01-02", "2030-07-01"][rng.usize(..2)];
-            let shared = report(&branch, &base, today, &mut seen);
+            let (shared, with_base) = report([&branch, &base], today, &mut seen);
             leave_nothing_to_share(&base);
-            assert_eq!(shared, report(&branch, &base, today, &mut seen));
+            let (apart, alone) = report([&branch, &base], today, &mut seen);
+            assert_eq!(shared, apart);
+            sharing += usize::from(with_base > alone);
         }
     }
+    println!("{sharing} of {} bases took contracts", rounds * EDITS.len());
+    assert!(sharing >= 2 * rounds, "{sharing}");
     let reached = "base-invalid lock-stale lock-invalid invalid-yaml duplicate-name unknown-type unknown-team \
         unmapped-field type-mismatch type-changed retired-early float-money pii-unmarked old-copy";
     assert!(reached.split(' ').all(|rule| seen.contains(rule)), "{seen:?}");

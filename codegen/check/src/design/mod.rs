@@ -15,6 +15,7 @@ use eventpact_model::parallel;
 use eventpact_model::resolve::{Entry, Model};
 use eventpact_model::schema::{Contract, Field, Shape, Status};
 use eventpact_model::syntax::{RuleLevel, Settings};
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 /// What a design rule looks at.
@@ -27,19 +28,27 @@ pub struct Design<'a> {
     /// The paths that this project's joiners read, each after its contract's name.
     pub joined: &'a HashSet<(&'a str, &'a str)>,
     /// Each field and branch with its shortest path. A type that is used twice is visited once.
-    pub members: Vec<(String, Field)>,
+    pub members: Vec<Member<'a>>,
 }
 
-fn members(contract: &Contract) -> Vec<(String, Field)> {
+pub type Member<'a> = (Cow<'a, str>, Cow<'a, Field>);
+
+fn members(contract: &Contract) -> Vec<Member<'_>> {
     let (mut members, mut seen) = (Vec::new(), HashSet::from([contract.record.as_str()]));
     let mut pending = std::collections::VecDeque::from([(contract.root(), String::new())]);
     while let Some((definition, prefix)) = pending.pop_front() {
-        let own = match &definition.shape {
-            Shape::Union { branches } => branches.iter().map(|branch| branch.as_field()).collect(),
-            _ => definition.fields().to_vec(),
+        let own: Vec<_> = match &definition.shape {
+            Shape::Union { branches } => {
+                branches.iter().map(|it| (&it.name, &it.ty, Cow::Owned(it.as_field()))).collect()
+            }
+            _ => {
+                definition.fields().iter().map(|it| (&it.name, &it.ty, Cow::Borrowed(it))).collect()
+            }
         };
-        for (field, ty) in own.into_iter().zip(definition.member_types()) {
-            let path = format!("{prefix}{}", field.name);
+        members.reserve(own.len());
+        for (name, ty, field) in own {
+            let path =
+                if prefix.is_empty() { Cow::from(name) } else { format!("{prefix}{name}").into() };
             let inner = ty.named().filter(|name| seen.insert(name));
             pending.extend(inner.map(|name| (&contract.types[name], format!("{path}."))));
             members.push((path, field));
@@ -70,7 +79,7 @@ fn survey<T: Send>(
 ) -> Vec<T> {
     let entries =
         model.own().filter(|entry| entry.complete && entry.contract.status != Status::Retired);
-    let profiles = parallel::map(entries.collect(), |entry| (entry, profile(entry)));
+    let profiles = parallel::map(Vec::from_iter(entries), |entry| (entry, profile(entry)));
     let (mut readers, mut joined) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
     for (Entry { contract, .. }, profile) in &profiles {
         for (name, consumer) in &contract.consumers {
@@ -83,7 +92,7 @@ fn survey<T: Send>(
             .filter(|_| profile.capture.is_none());
         joined.extend(columns.map(|it| (it.table.as_str(), it.column.as_str())));
     }
-    let found = parallel::map(profiles.iter().collect(), |(entry, profile)| {
+    let found = parallel::map(&profiles, |(entry, profile)| {
         let (Entry { contract, wire, .. }, members) = (entry, members(&entry.contract));
         look(
             entry,

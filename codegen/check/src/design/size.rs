@@ -59,7 +59,7 @@ impl<'a> Sizes<'a> {
         within.push(name.into());
         let mut member = |field: &Field| {
             let path =
-                if path.is_empty() { field.name.clone() } else { format!("{path}.{}", field.name) };
+                if path.is_empty() { &field.name } else { &format!("{path}.{}", field.name) };
             let label = match contract.format {
                 Format::Avro => 0,
                 Format::Protobuf => 1,
@@ -68,7 +68,7 @@ impl<'a> Sizes<'a> {
             let value = if field.claim_check {
                 CLAIM_CHECK.into()
             } else {
-                self.of(&field.ty, field, &path, within)
+                self.of(&field.ty, field, path, within)
             };
             [value, (label as f64).into()].into_iter().sum::<Estimate>()
         };

@@ -3,8 +3,8 @@
 use super::{Absence, Cursor, Direction, Walk, What};
 use crate::graph::{Id, Member, Number, Samples, Shape, Step, Ty, TypeGraph, TypeKind};
 use eventpact_model::schema::Format;
+use foldhash::HashMap;
 use serde_json::{Value, json};
-use std::collections::HashMap;
 
 impl<'a> Walk<'a> {
     pub(super) fn records(&mut self, from: Id, to: Id, record: &Cursor) {
@@ -59,6 +59,11 @@ impl<'a> Walk<'a> {
 
     fn pair(&mut self, (from, index): (Id, usize), wanted: &'a Member, record: &Cursor) {
         let written = &self.writer.members(from)[index];
+        // A change leaves most fields as they are. Only a named type or a body can differ below one of those.
+        let is_whole = !written.ty.holds_named() && written.body.or(wanted.body).is_none();
+        if is_whole && written.ty == wanted.ty && written.field == wanted.field {
+            return;
+        }
         let (old, new) = self.direction.sides(written, wanted);
         let mut cursor = record.member(&old.name, &new.name).inside(Step::Member(from, index));
         cursor = Cursor { origin: new.origin.clone(), ..cursor.read_under(&wanted.name) };

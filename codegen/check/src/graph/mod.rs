@@ -30,6 +30,16 @@ pub struct Ty {
     pub kind: TypeKind,
 }
 
+impl Ty {
+    pub fn holds_named(&self) -> bool {
+        match &self.kind {
+            TypeKind::Scalar(_) => false,
+            TypeKind::List(inner) | TypeKind::Map(inner) => inner.holds_named(),
+            TypeKind::Named(_) => true,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum TypeKind {
     Scalar(AvroType),

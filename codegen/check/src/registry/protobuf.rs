@@ -7,8 +7,9 @@ use eventpact_model::diagnostic::Origin;
 use eventpact_model::format::Wire;
 use eventpact_model::format::protobuf::{Item, Label, Member, Package, Slot, scalar};
 use eventpact_model::schema::{Shape, Type};
+use foldhash::HashMap;
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 
 pub(super) fn refusals(writer: &Wire, reader: &Wire) -> Vec<Refusal> {
     let packages = (Package::without_files(writer), Package::without_files(reader));
@@ -154,6 +155,10 @@ impl<'a> Walk<'a> {
         let mut next = Vec::new();
         for member in written.iter() {
             let counterpart = by_number.get(&member.number).copied();
+            let is_scalar = matches!(&member.slot.item, Item::Value(ty) if scalar(ty).is_some());
+            if is_scalar && counterpart.is_some_and(|it| it.slot == member.slot) {
+                continue;
+            }
             let mut field = self.field(visit, member, counterpart);
             let reason = match counterpart {
                 Some(counterpart) => self.mismatch(member, counterpart),

@@ -1,5 +1,6 @@
 use super::{Design, Judge, Verdict};
-use eventpact_model::schema::{Field, Shape};
+use crate::design::Member;
+use eventpact_model::schema::Shape;
 use std::collections::HashSet;
 
 rule! {
@@ -14,7 +15,7 @@ rule! {
 
 fn judge(Design { contract, members, .. }: &Design) -> Vec<Verdict> {
     let mut seen = HashSet::new();
-    let verdict = |(path, field): &(String, Field)| {
+    let verdict = |(path, field): &Member| {
         let (name, definition) = contract.types.get_key_value(field.ty.named()?)?;
         (matches!(definition.shape, Shape::Enum { default: None, .. }) && seen.insert(name)).then(
             || Verdict {

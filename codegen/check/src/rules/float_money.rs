@@ -1,5 +1,6 @@
 use super::{Design, Judge, Verdict};
-use eventpact_model::schema::{Field, Type};
+use crate::design::Member;
+use eventpact_model::schema::Type;
 use heck::ToSnakeCase;
 
 rule! {
@@ -20,7 +21,7 @@ const MONEY: [&str; 22] = [
 ];
 
 fn judge(Design { members, profile, .. }: &Design) -> Vec<Verdict> {
-    let is_money = |(path, field): &&(String, Field)| {
+    let is_money = |(path, field): &&Member| {
         if !matches!(field.ty.innermost(), Type::Float32 | Type::Float64) {
             return false;
         }
@@ -34,7 +35,7 @@ fn judge(Design { members, profile, .. }: &Design) -> Vec<Verdict> {
             profile.lineage.iter().filter(|(own, _)| own == path).flat_map(|(_, columns)| columns);
         MONEY.contains(&word.trim_end_matches('s')) || columns.any(|column| column.is_money)
     };
-    let verdict = |(path, field): &(String, Field)| {
+    let verdict = |(path, field): &Member| {
         Verdict::on_field(
             path,
             field,

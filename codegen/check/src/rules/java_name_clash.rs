@@ -55,7 +55,7 @@ fn verdict(design: &Design, wire: &Wire, format: &str, clash: &Clash) -> Verdict
     let at = origin.unwrap_or(&definition.origin).0.as_ref();
     let mut holders = design.members.iter().filter(|_| clash.ty != wire.state);
     let holder = holders.find(|(_, field)| field.ty.named() == Some(&clash.ty));
-    let path = Vec::from_iter(holder.map(|(path, _)| path.as_str()).into_iter().chain(member));
+    let path = Vec::from_iter(holder.map(|(path, _)| &**path).into_iter().chain(member));
     let message = format!("the Java for the {format} schema may not compile: {}", clash.reason);
     Verdict {
         path: (!path.is_empty()).then(|| path.join(".")),

@@ -1,5 +1,6 @@
 use super::{Design, Judge, Verdict};
-use eventpact_model::schema::{Access, Audience, Classification, Field};
+use crate::design::Member;
+use eventpact_model::schema::{Access, Audience, Classification};
 
 rule! {
     /// Personal data is in a contract that is classified `public`, or that every team may read.
@@ -21,7 +22,7 @@ fn judge(Design { contract, members, .. }: &Design) -> Vec<Verdict> {
         }
         _ => return Vec::new(),
     };
-    let verdict = |(path, field): &(String, Field)| {
+    let verdict = |(path, field): &Member| {
         Verdict::on_field(path, field, format!("`{path}` is personal data, and {open}"), help)
     };
     members.iter().filter(|(_, field)| field.pii).map(verdict).collect()

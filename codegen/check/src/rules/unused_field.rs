@@ -1,5 +1,5 @@
 use super::{Design, Judge, Verdict};
-use eventpact_model::schema::Field;
+use crate::design::Member;
 use std::collections::HashMap;
 
 rule! {
@@ -36,7 +36,7 @@ pub(crate) fn judge(Design { contract, members, joined, .. }: &Design) -> Vec<Ve
             *used.entry((*holder, *name)).or_default() |= place + 1 == steps.len();
         }
     }
-    let verdict = |(path, field): &(String, Field)| {
+    let verdict = |(path, field): &Member| {
         let steps = Vec::from_iter(
             contract.follow(path)?.into_iter().map(|(holder, name, _)| used.get(&(holder, name))),
         );

@@ -24,13 +24,19 @@ pub struct Base {
 pub fn open(against: &str, project: &Path) -> Result<Base> {
     // An unset variable in a CI script would otherwise compare the project with itself.
     ensure!(!against.trim().is_empty(), "--against is empty: name a folder or a git revision");
+    let on_disk = |files: Option<Box<dyn Files>>| Base { files, label: against.into() };
+    let folder = Path::new(against);
+    let found = project_in(folder, project);
+    // No revision is spelt like this, so git need not be asked.
+    let is_path = folder.is_absolute() || folder.starts_with(".") || folder.starts_with("..");
+    if let Some(found) = found.as_ref().filter(|_| is_path) {
+        return Ok(on_disk(Some(Box::new(Disk::new(found)))));
+    }
     let revision = Git::holding(project).and_then(|git| {
         let tip = history::commit(&git, against)?;
         Ok((git, tip))
     });
-    let on_disk = |files: Option<Box<dyn Files>>| Base { files, label: against.into() };
-    let folder = Path::new(against);
-    match (project_in(folder, project), revision) {
+    match (found, revision) {
         // Otherwise a branch could bring its own baseline, in a folder named `origin/main`.
         (Some(_), Ok(_)) => bail!(
             "`{against}` is both a project's folder and a git revision\n\

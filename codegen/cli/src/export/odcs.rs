@@ -145,7 +145,7 @@ impl Printer<'_> {
             _ if self.within.contains(&name.as_str()) || self.count > MAX_PROPERTIES => {
                 return ("object", json!({}));
             }
-            Shape::Record { fields } => fields.clone(),
+            Shape::Record { fields } => fields.to_vec(),
             Shape::Union { branches } => branches
                 .iter()
                 .map(Branch::as_field)

@@ -1,6 +1,7 @@
 //! What Avro's and Protobuf's generators of Java have in common. Both accept names for which their output does not
 //! compile. A name is a promise to every other language and to the registry, so it is reported and not changed.
 
+use crate::schema::Definition;
 use std::collections::HashMap;
 
 /// A name for which a generator's Java does not compile.
@@ -47,6 +48,68 @@ pub(super) fn first_part(package: &str) -> &str {
     package.split('.').next().unwrap_or_default()
 }
 
+/// How the declarations that follow a field's name end. The `Or` is that of `OrBuilder`.
+const ENDINGS: [&str; 7] = ["builder", "bytes", "count", "list", "map", "or", "value"];
+
+/// False for most records, and only if [`collisions`] would find nothing, for either generator. That saves spelling
+/// each field's declarations.
+///
+/// Apart from case and underscores, a declaration is a field's name and perhaps some [`ENDINGS`]. So two meet only
+/// where one name equals another, or continues it and has such an ending. `getMutable` is the one other start.
+pub(super) fn may_collide(record: &Definition, own: &str) -> bool {
+    let removed = record.reserved.iter().map(|it| &*it.name);
+    let names = record.fields().iter().map(|it| &*it.name).chain(removed);
+    let mut hashes = Vec::from_iter(names.clone().map(|name| Stem::of(name).hash));
+    hashes.sort_unstable();
+    let is_name = |stem: Stem| hashes.binary_search(&stem.hash).is_ok();
+    let continues = |word: &str, stem: Stem| {
+        ENDINGS.iter().any(|ending| stem.ends_with(ending))
+            && word
+                .char_indices()
+                .map(|(end, _)| Stem::of(&word[..end]))
+                .any(|it| it != stem && is_name(it))
+    };
+    let is_doubtful = |name: &str| {
+        // Protobuf puts a word before a name that starts with no letter.
+        !name.starts_with(|c: char| c.is_ascii_alphabetic())
+            || folded(name).take(7).eq(*b"mutable")
+            || continues(name, Stem::of(name))
+    };
+    let is_given = |declaration: &str| {
+        let word = declaration.split_once('(').map_or(declaration, |(method, _)| &method[3..]);
+        let stem = Stem::of(word);
+        is_name(stem) || continues(word, stem)
+    };
+    hashes.windows(2).any(|pair| pair[0] == pair[1])
+        || names.into_iter().any(is_doubtful)
+        || own.split_ascii_whitespace().any(is_given)
+}
+
+fn folded(word: &str) -> impl Iterator<Item = u8> {
+    word.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
+}
+
+/// A word apart from its case and underscores. Two that share a hash by chance only cost the full look.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Stem {
+    hash: u64,
+    /// Its last eight letters.
+    tail: u64,
+}
+
+impl Stem {
+    fn of(word: &str) -> Self {
+        folded(word).map(u64::from).fold(Self::default(), |Self { hash, tail }, letter| Self {
+            hash: hash.wrapping_mul(131).wrapping_add(letter),
+            tail: tail << 8 | letter,
+        })
+    }
+
+    fn ends_with(self, ending: &str) -> bool {
+        self.tail.to_be_bytes().ends_with(ending.as_bytes())
+    }
+}
+
 /// Finds the members of one class that declare the same method or variable. Each member comes with its declarations,
 /// and `own` are the class's own.
 pub(super) fn collisions<'a>(
@@ -67,4 +130,47 @@ pub(super) fn collisions<'a>(
         owners.extend(declarations.into_iter().map(|it| (it, member)));
     }
     clashes
+}
+
+#[test]
+fn the_quick_look_hides_no_clash() {
+    use crate::resolve::tests::contract_with;
+    let starts = Vec::from_iter(
+        "a a b A mutable mutable_a descriptor default_instance unknown_field_set parent_for_children bit_field0 class \
+         schema decoder serial_version_uid long java shop conversions a2 x"
+            .split(' '),
+    );
+    let endings = Vec::from_iter(
+        "_ _count Count _list _map _value Value _bytes _builder Builder _or OrBuilder _2 _name"
+            .split(' '),
+    );
+    let types = Vec::from_iter(
+        "int32 string date E R list<int32> list<string> list<E> list<R> map<int32> map<E>"
+            .split(' '),
+    );
+    let (mut rng, mut clashing, mut passed) = (fastrand::Rng::with_seed(1), 0, 0);
+    for _ in 0..1500 {
+        let name = |rng: &mut fastrand::Rng| {
+            let most = rng.usize(1..=starts.len());
+            let start = starts[rng.usize(..most)].to_owned();
+            (0..rng.usize(..3)).fold(start, |name, _| name + rng.choice(&endings).unwrap())
+        };
+        let fields =
+            (0..3).map(|_| format!("{}: {}, ", name(&mut rng), rng.choice(&types).unwrap()));
+        let (fields, removed) = (String::from_iter(fields), name(&mut rng));
+        let top = format!(
+            "types: {{E: {{symbols: [X]}}, R: {{fields: {{}}}}}}\nreserved: {{{removed}: 1}}"
+        );
+        // A name that starts with no letter gets its record the full look.
+        let both =
+            ["", "_z: bool"].map(|it| contract_with(&format!("{top}\nfields: {{{fields}{it}}}")));
+        let [Ok(quick), Ok(full)] = both else { continue };
+        let [found, all] = [&quick.wire, &full.wire].map(|wire| {
+            format!("{:?}", [super::avro::java_clashes(wire), super::protobuf::java_clashes(wire)])
+        });
+        assert_eq!(found, all, "{top}\n{fields}");
+        clashing += usize::from(all.contains("reason"));
+        passed += usize::from(!may_collide(quick.contract.root(), ""));
+    }
+    assert!(clashing > 200 && passed > 200, "{clashing} {passed}");
 }

@@ -154,11 +154,8 @@ impl Wire {
         }
         fields.push(described("after", state, 3, "The state after the change; null on a delete."));
         let description = format!("One change to the state of `{}`.", contract.name);
-        self.value = self.add(
-            &format!("{}Envelope", self.state),
-            Some(description),
-            Shape::Record { fields },
-        );
+        self.value =
+            self.add(&format!("{}Envelope", self.state), Some(description), Shape::record(fields));
     }
 
     /// A framed key holds its schema's id, so the schema has nothing that could change: no docs, defaults or symbols.
@@ -171,7 +168,7 @@ impl Wire {
             Key::Generated => vec![Field::new("id", Type::Uuid, 1)],
             Key::Fields(_) => (1..).zip(contract.key_fields()).map(plain).collect(),
         };
-        self.new_type(&format!("{}Key", self.state), Shape::Record { fields })
+        self.new_type(&format!("{}Key", self.state), Shape::record(fields))
     }
 
     fn add_claim_checks(&mut self) {
@@ -195,7 +192,7 @@ impl Wire {
             described("size", Type::Int64, 3, "The length of the body in bytes."),
         ];
         let description = "Stands for a value that is stored outside the event.";
-        let check = self.add("ClaimCheck", Some(description.into()), Shape::Record { fields });
+        let check = self.add("ClaimCheck", Some(description.into()), Shape::record(fields));
         self.types[&check].wire_name = Some(format!("{}.{check}", self.shared_package()));
         let check = Type::Named(check);
         for (holder, index, field) in claims {
@@ -215,8 +212,7 @@ impl Wire {
             value.aliases.clear();
             let description = format!("The body that the claim check in `{name}` stands for.");
             let wanted = format!("{holder}{}Body", name.to_upper_camel_case());
-            let record =
-                self.add(&wanted, Some(description), Shape::Record { fields: vec![value] });
+            let record = self.add(&wanted, Some(description), Shape::record(vec![value]));
             self.bodies.push(Body { holder, field: name, record });
         }
     }

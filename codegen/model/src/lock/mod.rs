@@ -4,13 +4,13 @@
 //! single line. The checksum line differs for any two changes, so git never merges two of them by itself.
 
 mod pretty;
+mod written;
 
 use crate::diagnostic::{Diagnostic, Origin, SourceFile, Span};
 use crate::schema::{Contract, Key, Reference, Shape, Type};
 use crate::syntax::{is_identifier, is_snake_case, yaml};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -71,91 +71,99 @@ impl Lock {
         pretty::print(&value(&Written { eventpact_lock, revision, checksum, current, history }))
     }
 
-    /// The same lock, as read from another file that has the same text.
-    pub fn in_file(self, file: &Arc<SourceFile>) -> Self {
-        Self { origin: Origin(self.origin.0.map(|at| file.span(at.range()))), ..self }
+    /// Whether both are absent, or were read from the same text by [`Self::parse_beside`].
+    pub fn is_same(first: Option<&Self>, second: Option<&Self>) -> bool {
+        let revisions = |lock: Option<&Self>| lock.map(|it| Arc::as_ptr(&it.revisions).addr());
+        revisions(first) == revisions(second)
+    }
+
+    /// As [`Self::parse`], but it shares the revisions of `other` if that was read from the same text.
+    pub fn parse_beside(
+        file: &Arc<SourceFile>,
+        other: Option<&Self>,
+    ) -> Result<Self, Box<Diagnostic>> {
+        match other {
+            Some(Self { revisions, origin: Origin(Some(at)) }) if at.file().text == file.text => {
+                Ok(Self { revisions: revisions.clone(), origin: (&file.span(at.range())).into() })
+            }
+            _ => Self::parse(file),
+        }
     }
 
     pub fn parse(file: &Arc<SourceFile>) -> Result<Self, Box<Diagnostic>> {
-        let line_of = |key: &str| {
-            file.text.find(key).map_or(file.span(0..1), |at| file.span(at..at + key.len()))
-        };
-        let invalid = |message: String, at: Span| {
-            Box::new(Diagnostic::error("lock-invalid", message).at(&at).help(RESTORE))
-        };
-        if let Some(marker) = yaml::conflict_marker(file) {
-            return Err(invalid(
-                "two branches changed this contract, and its lock has a merge conflict".into(),
-                marker,
-            ));
+        let revisions = written::revisions(&file.text).map_or_else(|| in_any_layout(file), Ok)?;
+        let is_one_contract =
+            |it: &Contract| (&it.name, it.version) == (&revisions[0].name, revisions[0].version);
+        if !revisions.iter().all(|revision| is_whole(revision) && is_one_contract(revision)) {
+            let message = "this lock does not describe a valid contract".into();
+            return Err(invalid(message, line_of(file, "\"checksum\"")));
         }
-        let foreign = || invalid("this file is not an eventpact lock".into(), file.span(0..1));
-        let parts: BTreeMap<String, &RawValue> =
-            serde_json::from_str(&file.text).map_err(|error| {
-                if error.is_data() {
-                    return foreign();
-                }
-                let line: usize = file
-                    .text
-                    .split_inclusive('\n')
-                    .take(error.line().saturating_sub(1))
-                    .map(str::len)
-                    .sum();
-                invalid(
-                    format!("this lock is not valid JSON: {error}"),
-                    file.span(line..line + error.column()),
-                )
-            })?;
-        let part = |key: &str| parts.get(key).map_or("null", |part| part.get());
-        match part("eventpact_lock").parse().ok() {
-            Some(FORMAT_VERSION) => {}
-            Some(version) if version > FORMAT_VERSION => {
-                let message = format!(
-                    "this lock is in format {version}, and this eventpact reads format {FORMAT_VERSION}"
-                );
-                return Err(Diagnostic::error("newer-format", message)
-                    .at(&line_of("\"eventpact_lock\""))
-                    .help("upgrade eventpact")
-                    .into());
-            }
-            _ => return Err(foreign()),
-        }
-        let at = line_of("\"checksum\"");
-        let (current, history) = (part("current"), part("history"));
-        let earlier: Vec<&RawValue> = serde_json::from_str(history).unwrap_or_default();
-        if !has_checksum(current, history, part("checksum").trim_matches('"'))
-            || part("revision").parse() != Ok(earlier.len() + 1)
-        {
-            return Err(invalid("this lock was edited: it does not match its checksum".into(), at));
-        }
-        let revisions = earlier.into_iter().map(RawValue::get).chain([current]);
-        let revisions: Arc<[Contract]> =
-            revisions.map(serde_json::from_str).collect::<Result<_, _>>().map_err(|error| {
-                invalid(format!("a revision in this lock cannot be read: {error}"), at.clone())
-            })?;
-        if !revisions
-            .iter()
-            .all(|revision| is_whole(revision) && revision.reference() == revisions[0].reference())
-        {
-            return Err(invalid("this lock does not describe a valid contract".into(), at));
-        }
-        Ok(Self { revisions, origin: (&line_of("\"revision\"")).into() })
+        Ok(Self { revisions, origin: (&line_of(file, "\"revision\"")).into() })
     }
+}
+
+fn line_of(file: &Arc<SourceFile>, key: &str) -> Span {
+    file.text.find(key).map_or(file.span(0..1), |at| file.span(at..at + key.len()))
+}
+
+fn invalid(message: String, at: Span) -> Box<Diagnostic> {
+    Box::new(Diagnostic::error("lock-invalid", message).at(&at).help(RESTORE))
+}
+
+/// The revisions of a lock that a formatter may have respelled, or what is wrong with it.
+fn in_any_layout(file: &Arc<SourceFile>) -> Result<Arc<[Contract]>, Box<Diagnostic>> {
+    if let Some(marker) = yaml::conflict_marker(file) {
+        return Err(invalid(
+            "two branches changed this contract, and its lock has a merge conflict".into(),
+            marker,
+        ));
+    }
+    let foreign = || invalid("this file is not an eventpact lock".into(), file.span(0..1));
+    let parts: BTreeMap<String, Value> = serde_json::from_str(&file.text).map_err(|error| {
+        if error.is_data() {
+            return foreign();
+        }
+        let line: usize = file
+            .text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1))
+            .map(str::len)
+            .sum();
+        invalid(
+            format!("this lock is not valid JSON: {error}"),
+            file.span(line..line + error.column()),
+        )
+    })?;
+    let part = |key: &str| parts.get(key).unwrap_or(&Value::Null);
+    match part("eventpact_lock").as_u64() {
+        Some(FORMAT_VERSION) => {}
+        Some(version) if version > FORMAT_VERSION => {
+            let message = format!(
+                "this lock is in format {version}, and this eventpact reads format {FORMAT_VERSION}"
+            );
+            return Err(Diagnostic::error("newer-format", message)
+                .at(&line_of(file, "\"eventpact_lock\""))
+                .help("upgrade eventpact")
+                .into());
+        }
+        _ => return Err(foreign()),
+    }
+    let at = line_of(file, "\"checksum\"");
+    let (current, history) = (part("current"), part("history"));
+    let earlier = history.as_array().map_or(&[][..], Vec::as_slice);
+    if *part("checksum") != checksum(current, history) || *part("revision") != earlier.len() + 1 {
+        return Err(invalid("this lock was edited: it does not match its checksum".into(), at));
+    }
+    let revisions = earlier.iter().chain([current]).map(Contract::deserialize);
+    revisions
+        .collect::<Result<_, _>>()
+        .map_err(|error| invalid(format!("a revision in this lock cannot be read: {error}"), at))
 }
 
 /// Over the values, not the text, so that line ends and formatters do not matter. It finds accidents; what finds
 /// a forged lock is the comparison with the base branch.
 fn checksum(current: &Value, history: &Value) -> String {
     crate::format::digest(&format!("{current}{history}"))
-}
-
-/// Building the values is most of the cost of reading a lock, and is needed only if a formatter respelled one.
-fn has_checksum(current: &str, history: &str, sum: &str) -> bool {
-    crate::format::digest_of_bytes(pretty::compact(current).chain(pretty::compact(history))) == sum
-        || matches!(
-            [current, history].map(serde_json::from_str),
-            [Ok(current), Ok(history)] if checksum(&current, &history) == sum
-        )
 }
 
 /// What later stages take for granted. An imported lock is never resolved, and its names reach code and paths.

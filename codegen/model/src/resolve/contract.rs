@@ -33,7 +33,10 @@ pub fn resolve(
     let mut types = Types::new();
     reach(&record, &scope, 0, &mut types).map_err(|error| diagnostics.push(*error)).ok()?;
     let damaged = types.keys().any(|name| scope.damage(name).is_some());
-    let lost: Vec<&String> = types.keys().filter_map(|name| scope.damage(name)).flatten().collect();
+    let lost =
+        Vec::from_iter(types.keys().filter_map(|name| scope.damage(name)).flatten().cloned());
+    // Fields that it still shared would be copied to be numbered.
+    drop(scope);
 
     let mut contract = with_settings(&declared, settings, record, types);
     if declared.complete {
@@ -284,7 +287,7 @@ fn check_settings(contract: &Contract, declared: &DeclaredContract, diagnostics:
 fn key(
     declared: &DeclaredContract,
     contract: &Contract,
-    lost: &[&String],
+    lost: &[String],
     diagnostics: &mut Diagnostics,
 ) -> Option<Key> {
     let DeclaredKey::Fields(names) = declared.key.as_ref()? else { return Some(Key::Generated) };
@@ -303,7 +306,7 @@ fn key(
             Some(invalid(format!("`{}` cannot be in the key: {problem}", name.value)).help(help))
         };
         let problem = match contract.root().field(name) {
-            None if lost.contains(&&name.value)
+            None if lost.contains(&name.value)
                 || contract.fields().is_empty() && !declared.complete =>
             {
                 None
@@ -394,8 +397,8 @@ fn is_reused_from_a_namespace(wire: &Wire, name: &str) -> bool {
 }
 
 /// Drops the mapping of fields that an error left out, which the plan would take for a second mistake.
-fn forget(select: &mut Vec<Selection>, lost: &[&String]) {
-    select.retain(|selection| !lost.contains(&&selection.field.value));
+fn forget(select: &mut Vec<Selection>, lost: &[String]) {
+    select.retain(|selection| !lost.contains(&selection.field.value));
     for selection in select {
         let mut next = Some(&mut selection.value);
         while let Some(Selected::Nested(nested)) = next {

@@ -9,7 +9,7 @@ mod ownership;
 mod scalar;
 mod structure;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod types;
 mod value;
 
@@ -18,9 +18,9 @@ pub use numbers::unlocked_members;
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::lock::Locks;
-use crate::schema::Contract;
+use crate::schema::{Contract, Reference};
 use crate::syntax::{DeclaredContract, DeclaredType, Settings};
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 /// A project's files, as written.
 #[derive(Clone, Debug)]
@@ -33,10 +33,11 @@ pub struct Declared {
     pub complete: bool,
 }
 
+/// `ready` needs no resolving: the imported contracts, and own ones that are left out of `declared`.
 pub fn resolve(
     declared: Declared,
     mut locks: Locks,
-    imported: Vec<Entry>,
+    ready: Vec<Entry>,
     diagnostics: &mut Diagnostics,
 ) -> Model {
     let Declared { settings, contracts, shared_types, examples, complete } = declared;
@@ -46,33 +47,35 @@ pub fn resolve(
         diagnostics.push(error.help("add one, such as `namespace: com.example.shop`"));
     }
     let shared = types::resolve(&shared_types, None, diagnostics);
-    let (mut entries, mut broken) = (imported, Vec::new());
-    let with_lock = |declared: DeclaredContract| {
-        let reference = crate::schema::Reference {
-            name: declared.name.value.clone(),
-            version: declared.version,
-        };
-        (declared, locks.remove(&reference), reference)
+    let (mut entries, mut broken) = (ready, Vec::new());
+    for entry in entries.iter_mut().filter(|entry| !entry.imported) {
+        entry.lock = locks.remove(&entry.contract.reference());
+    }
+    let reference = |declared: &DeclaredContract| Reference {
+        name: declared.name.value.clone(),
+        version: declared.version,
     };
-    let contracts = contracts.into_iter().map(with_lock).collect();
-    let resolved = crate::parallel::map(contracts, |(declared, lock, reference)| {
-        let mut own = Diagnostics::default();
-        let entry = own.about(&reference, |found| {
-            contract::resolve(declared, &settings, &shared, lock, found)
+    let own_locks = Vec::from_iter(contracts.iter().map(|it| locks.remove(&reference(it))));
+    let resolved =
+        crate::parallel::map(contracts.into_iter().zip(own_locks), |(declared, lock)| {
+            let (reference, mut own) = (reference(&declared), Diagnostics::default());
+            let entry = own.about(&reference, |found| {
+                contract::resolve(declared, &settings, &shared, lock, found).map(Box::new)
+            });
+            (entry, reference.name, own)
         });
-        (entry, reference.name, own)
-    });
     entries.reserve_exact(resolved.len());
     for (entry, name, own) in resolved {
         diagnostics.extend(own.into_sorted());
         match entry {
-            Some(entry) => entries.push(entry),
+            Some(entry) => entries.push(*entry),
             None => broken.push(name),
         }
     }
     entries.sort_by_cached_key(|entry| entry.contract.reference());
     entries.dedup_by(|second, first| {
-        let twice = first.contract.reference() == second.contract.reference();
+        let twice = first.contract.name == second.contract.name
+            && first.contract.version == second.contract.version;
         if twice {
             let help = if first.imported && first.contract.namespace != second.contract.namespace {
                 "list what the project reads under `consumes`, and put the namespace before this name"
@@ -112,7 +115,7 @@ fn check_distinct(entries: &[Entry], diagnostics: &mut Diagnostics) {
                      name: &dyn Fn(&Contract) -> Option<String>,
                      what: &str,
                      help: &str| {
-        let mut taken = HashMap::new();
+        let mut taken = HashMap::with_capacity(entries.len());
         for entry in entries {
             if let Some(first) = name(&entry.contract).and_then(|name| taken.insert(name, entry)) {
                 let (a, b) = (first.contract.reference(), entry.contract.reference());

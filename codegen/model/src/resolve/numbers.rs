@@ -4,8 +4,8 @@
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin};
 use crate::schema::{Contract, Definition, Field, Reserved, Shape, Type};
+use foldhash::{HashMap, HashMapExt};
 use serde_json::Value;
-use std::collections::{BTreeMap, HashMap};
 
 pub const PROTOBUF_OWN: std::ops::Range<u32> = 19_000..20_000;
 /// Stands for a symbol's pinned 0 until numbers are assigned, since a 0 then means that there is no pin.
@@ -128,7 +128,7 @@ fn members(definition: &Definition) -> Vec<Member<'_>> {
 }
 
 fn number(definition: &mut Definition, past: &[&Definition], diagnostics: &mut Diagnostics) {
-    let mut ever: BTreeMap<u32, &str> = BTreeMap::new();
+    let mut ever: HashMap<u32, &str> = HashMap::new();
     if let Some(last) = past.first() {
         ever.extend(last.reserved.iter().map(|reserved| (reserved.number, reserved.name.as_str())));
         ever.extend(last.members().into_iter().map(|(name, number)| (number, name)));
@@ -140,17 +140,14 @@ fn number(definition: &mut Definition, past: &[&Definition], diagnostics: &mut D
     ever.remove(&0);
     let now = members(definition);
     let mut numbers: Vec<u32> = now.iter().map(|member| member.number).collect();
-    let mut taken: HashMap<u32, &Member> = now
-        .iter()
-        .filter(|member| member.number != 0)
-        .map(|member| (member.number, member))
-        .collect();
+    let mut taken: HashMap<u32, &Member> = HashMap::with_capacity(now.len());
+    taken.extend(now.iter().filter(|it| it.number != 0).map(|member| (member.number, member)));
     for (age, then) in past.iter().enumerate() {
         if !numbers.contains(&0) {
             break;
         }
-        let then: HashMap<&str, Member> =
-            members(then).into_iter().map(|member| (member.name, member)).collect();
+        let then = members(then);
+        let then: HashMap<&str, &Member> = then.iter().map(|it| (it.name, it)).collect();
         for (member, number) in now.iter().zip(&mut numbers).filter(|(_, number)| **number == 0) {
             let Some(was) = member.names().find_map(|name| then.get(name)) else { continue };
             match taken.get(&was.number) {
@@ -176,7 +173,7 @@ fn number(definition: &mut Definition, past: &[&Definition], diagnostics: &mut D
             }
         }
     }
-    let after_all = ever.keys().next_back().map_or(1, |highest| highest + 1);
+    let after_all = ever.keys().max().map_or(1, |highest| highest + 1);
     let after_all = if after_all < PROTOBUF_OWN.start { after_all } else { 1 };
     let free = (after_all..).filter(|number| {
         !taken.contains_key(number) && !ever.contains_key(number) && !PROTOBUF_OWN.contains(number)
@@ -192,6 +189,7 @@ fn number(definition: &mut Definition, past: &[&Definition], diagnostics: &mut D
     }
     definition.reserved =
         ever.into_iter().map(|(number, name)| Reserved { name: name.into(), number }).collect();
+    definition.reserved.sort_unstable_by_key(|it| it.number);
     match &mut definition.shape {
         Shape::Enum { symbols, .. } => {
             symbols.iter_mut().zip(numbers).for_each(|(symbol, number)| {

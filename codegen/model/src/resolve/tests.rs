@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 
 /// The contract with this one field, or the rule of its first error.
 fn with_field(field: &str) -> Result<Entry, &'static str> {
-    let rest = format!("fields: {{a: {field}}}");
+    contract_with(&format!("fields: {{a: {field}}}"))
+}
+
+pub(crate) fn contract_with(rest: &str) -> Result<Entry, &'static str> {
     let diagnostics = &mut Diagnostics::default();
     let mut parse = |text: &str| yaml::parse(&SourceFile::new("", text), diagnostics).unwrap();
     let settings = parse("eventpact: 1\nnamespace: shop\nteams: {sales: {contact: chat}}");

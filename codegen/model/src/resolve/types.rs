@@ -179,7 +179,7 @@ fn shape(
             .help("add at least one")
     };
     match declared {
-        DeclaredShape::Record(fields) => Shape::Record { fields: typed(fields, diagnostics) },
+        DeclaredShape::Record(fields) => Shape::record(typed(fields, diagnostics)),
         DeclaredShape::Union(branches) => {
             diagnostics.extend(branches.is_empty().then(|| needs_one("branches")));
             let branch = |Field { name, ty, number, extras, description, origin, .. }| Branch {
@@ -232,14 +232,14 @@ fn shape(
 fn field(declared: &DeclaredField, ty: Type) -> Field {
     let details = &declared.details;
     let ty = if details.optional { ty.optional() } else { ty };
-    let extras = Extras {
+    let extras = || Extras {
         aliases: details.aliases.iter().map(|alias| alias.value.clone()).collect(),
         deprecated: details.deprecated.clone(),
         avro: details.avro.as_ref().map(|form| form.value.clone()).unwrap_or_default(),
         ..Extras::default()
     };
     Field {
-        extras: Sparse::new(extras),
+        extras: if details.is_unset() { Sparse::default() } else { Sparse::new(extras()) },
         pii: details.pii,
         claim_check: details.claim_check,
         description: details.description.clone(),

@@ -1,6 +1,6 @@
 //! Named types: records, enums and unions.
 
-use super::{Extras, Field, Type, is_default};
+use super::{Extras, Field, Fields, Type, is_default};
 use crate::diagnostic::Origin;
 use crate::sparse::Sparse;
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ pub struct Definition {
 #[serde(tag = "is", rename_all = "lowercase")]
 pub enum Shape {
     Record {
-        fields: Vec<Field>,
+        fields: Fields,
     },
     Enum {
         symbols: Vec<Symbol>,
@@ -40,6 +40,12 @@ pub enum Shape {
     Union {
         branches: Vec<Branch>,
     },
+}
+
+impl Shape {
+    pub fn record(fields: Vec<Field>) -> Self {
+        Self::Record { fields: fields.into() }
+    }
 }
 
 /// A definition as it is stored. Read through `flatten` and `tag`, each of its fields would be copied twice.
@@ -65,7 +71,7 @@ impl TryFrom<Flat> for Definition {
         let shape = match &*is {
             "record" => fields.map(|mut fields| {
                 fields.shrink_to_fit();
-                Shape::Record { fields }
+                Shape::record(fields)
             }),
             "enum" => symbols.map(|symbols| Shape::Enum { symbols, default }),
             "union" => branches.map(|branches| Shape::Union { branches }),

@@ -7,6 +7,7 @@ mod consumers;
 mod contract;
 mod definition;
 mod field;
+mod fields;
 pub mod pattern;
 mod ty;
 pub mod words;
@@ -16,6 +17,7 @@ pub use consumers::{Consumer, Consumers, Declaration, Pin, Provenance, Usage};
 pub use contract::{Contract, Key, Origins, Reference, Registry, Retention};
 pub use definition::{AvroForm, Branch, Definition, Reserved, Shape, Symbol, Types};
 pub use field::{Extras, Field};
+pub use fields::Fields;
 pub use ty::{Parts, Type};
 pub use words::*;
 

@@ -2,10 +2,12 @@
 
 use eventpact_wire::decimal::MAX_PRECISION;
 use eventpact_wire::scalar::{Scalar, Unit};
+use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-#[serde(into = "String", try_from = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(into = "String")]
 pub enum Type {
     Bool,
     Int32,
@@ -62,6 +64,8 @@ static SIMPLE: [Type; 13] = {
         LocalTimestamp,
     ]
 };
+static SIMPLE_NAMES: LazyLock<Vec<&str>> =
+    LazyLock::new(|| Type::simple_scalars().map(|scalar| scalar.row().name).collect());
 const WITH_ARGUMENTS: [&str; 5] = ["fixed", "decimal", "list", "map", "optional"];
 
 impl Type {
@@ -70,7 +74,7 @@ impl Type {
 
     /// The words that no named type may take.
     pub fn built_in() -> impl Iterator<Item = &'static str> {
-        Self::simple_scalars().map(|scalar| scalar.row().name).chain(WITH_ARGUMENTS)
+        SIMPLE_NAMES.iter().copied().chain(WITH_ARGUMENTS)
     }
 
     pub(super) fn simple_scalars() -> impl Iterator<Item = Scalar> {
@@ -159,6 +163,9 @@ impl Type {
             return Err(format!("it nests more than {} levels deep", Self::MAX_DEPTH));
         }
         let text = text.trim();
+        if let Some(index) = SIMPLE_NAMES.iter().position(|name| *name == text) {
+            return Ok(SIMPLE[index].clone());
+        }
         let (name, rest) = text.split_at(text.find(['<', '(']).unwrap_or(text.len()));
         // A bare word keeps its case, since it may be the user's name for a type.
         let name = if rest.is_empty() { name } else { &name.trim_end().to_ascii_lowercase() };
@@ -202,14 +209,7 @@ impl Type {
             _ if !rest.is_empty() => Err(format!(
                 "only `list<T>`, `map<T>`, `optional<T>`, `decimal(p, s)` and `fixed(n)` take arguments, not `{name}`"
             )),
-            _ => {
-                let is_named = |ty: &&Self| ty.scalar().is_some_and(|it| it.row().name == name);
-                Ok(SIMPLE
-                    .iter()
-                    .find(is_named)
-                    .cloned()
-                    .unwrap_or_else(|| Self::Named(name.into())))
-            }
+            _ => Ok(Self::Named(name.into())),
         }
     }
 }
@@ -223,11 +223,12 @@ impl std::str::FromStr for Type {
     }
 }
 
-impl TryFrom<String> for Type {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
+impl<'de> serde::Deserialize<'de> for Type {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(serde::Deserialize)]
+        #[serde(transparent)]
+        struct Spelling<'a>(#[serde(borrow)] Cow<'a, str>);
+        Spelling::deserialize(deserializer)?.0.parse().map_err(serde::de::Error::custom)
     }
 }
 

@@ -89,7 +89,7 @@ pub fn document(root: &Node, diagnostics: &mut Diagnostics) -> Option<Document> 
     if names.contains(&"tests") && !names.contains(&"fields") {
         return super::examples::examples(root, diagnostics).map(Document::Examples);
     }
-    if nearest("contract", &names).is_some() || names.contains(&"fields") {
+    if names.contains(&"fields") || nearest("contract", &names).is_some() {
         let errors = diagnostics.errors();
         let mut contract = contract(&root.section(&CONTRACT, diagnostics)?, diagnostics)?;
         contract.complete = diagnostics.errors() == errors;

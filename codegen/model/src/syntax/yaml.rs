@@ -4,7 +4,9 @@
 
 use super::Text;
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity, SourceFile, Span, Spanned};
+use foldhash::fast::RandomState;
 use granit_parser::{self as parser, Event, Parser, ScalarStyle, ScanError, StrInput};
+use indexmap::IndexMap;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -43,21 +45,6 @@ impl Node {
     pub fn get(&self, key: &str) -> Option<&Node> {
         let Value::Map(entries) = &self.value else { return None };
         entries.iter().find(|(name, _)| name.value == key).map(|(_, node)| node)
-    }
-
-    /// Makes it the tree of another file that has the same text.
-    pub fn move_to(&mut self, file: &Arc<SourceFile>) {
-        self.span = file.span(self.span.range());
-        match &mut self.value {
-            Value::Scalar { .. } => {}
-            Value::List(items) => Arc::make_mut(items).iter_mut().for_each(|it| it.move_to(file)),
-            Value::Map(entries) => {
-                for (key, node) in Arc::make_mut(entries) {
-                    key.span = file.span(key.span.range());
-                    node.move_to(file);
-                }
-            }
-        }
     }
 }
 
@@ -287,7 +274,8 @@ impl<'a> Builder<'a> {
 
     fn map(&mut self, depth: usize) -> Built<Value> {
         // Each entry notes whether it was merged in: an explicit key beats such a one wherever it stands.
-        let mut entries: indexmap::IndexMap<String, (Span, Node, bool)> = indexmap::IndexMap::new();
+        let mut entries: IndexMap<String, (Span, Node, bool), RandomState> =
+            IndexMap::with_capacity_and_hasher(16, RandomState::default());
         loop {
             let key = match self.next()? {
                 (Event::MappingEnd { .. }, _) => break,

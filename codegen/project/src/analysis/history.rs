@@ -1,12 +1,13 @@
 //! Decides which released revisions a project is resolved on and judged against.
 
 use super::{Base, Options, Purpose, Unreadable, analyze_after};
-use crate::parsed::Parsed;
-use crate::project::Declarations;
+use crate::project::{Declarations, Resolved};
+use crate::unchanged::Unchanged;
 use crate::{Files, Needs, Project, documents};
 use eventpact_check as check;
 use eventpact_model::diagnostic::{Diagnostic, Diagnostics, Severity};
-use eventpact_model::lock::Locks;
+use eventpact_model::lock::{Lock, Locks};
+use eventpact_model::parallel;
 use std::path::Path;
 
 #[derive(Default)]
@@ -23,29 +24,48 @@ pub struct History {
 }
 
 impl History {
-    /// Also reads the project's YAML, before the base, which then parses only the files that differ.
+    /// Also resolves the project on that history.
     pub(super) fn read(
         files: &dyn Files,
         &Options { purpose, needs, base, .. }: &Options,
-        mut parsed: Parsed,
+        unchanged: &Unchanged,
         diagnostics: &mut Diagnostics,
-    ) -> Result<(Self, Option<Declarations>), Unreadable> {
+    ) -> Result<(Self, Option<Resolved>), Unreadable> {
         let is_rebuilt = purpose == Purpose::Lock && matches!(base, Base::Project(_) | Base::Empty);
-        let mut history = Self::default();
-        parsed.keeps = matches!(base, Base::Project(_));
-        if !is_rebuilt && needs != Needs::Tables {
-            history.own = documents::locks(files, Path::new(""), &parsed, diagnostics);
-            history.is_damaged = diagnostics.errors() > 0;
+        let read_locks = || {
+            let mut found = Diagnostics::default();
+            let own = (!is_rebuilt && needs != Needs::Tables)
+                .then(|| documents::locks(files, Path::new(""), unchanged, &mut found));
+            (own.unwrap_or_default(), found)
+        };
+        let read_yaml = |unchanged| {
+            let mut found = Diagnostics::default();
+            (Declarations::read(files, needs, unchanged, &mut found), found)
+        };
+        let resolve = |(declarations, mut found): (Option<Declarations>, _), revisions| {
+            (declarations.map(|it| it.resolve(revisions, &mut found)), found)
+        };
+        let nothing = Unchanged::default();
+        let ((own, in_locks), mut yaml) = parallel::join(read_locks, || read_yaml(unchanged));
+        if yaml.0.as_ref().is_some_and(|it| !it.holds(unchanged, &own)) {
+            yaml = read_yaml(&nothing);
         }
-        let declarations = Declarations::read(files, needs, &parsed, diagnostics);
-        if let Base::Project(base) = base {
-            let LoadedBase { project, locks, warning } = load_base(base, needs, parsed)?;
-            (history.base, history.released) = (project, Some(locks));
-            diagnostics.extend(warning);
-        }
+        let mut history = Self { own, is_damaged: in_locks.errors() > 0, ..Self::default() };
+        diagnostics.extend(in_locks);
+        // A project's own locks nearly always continue its base's. So it is resolved on them first, and the base takes
+        // what is unchanged from that.
+        let (mut resolved, mut found) = resolve(yaml, history.own.clone());
         match base {
-            Base::OwnLock | Base::Project(_) => {}
+            Base::OwnLock => {}
             Base::Empty => history.released = Some(Locks::new()),
+            Base::Project(base) => {
+                let sound = resolved.as_ref().filter(|_| found.errors() == 0);
+                let shared =
+                    sound.map(|it| Unchanged::of(&it.model, &history.own, it.surroundings.clone()));
+                let LoadedBase { project, locks, warning } = load_base(base, needs, shared)?;
+                (history.base, history.released) = (project, Some(locks));
+                diagnostics.extend(warning);
+            }
             Base::Committed(committed) => {
                 let committed = committed(&history.own);
                 // A damaged lock is an error already.
@@ -53,7 +73,12 @@ impl History {
                 (history.released, history.commit) = committed.released.unzip();
             }
         }
-        Ok((history, declarations))
+        if let Some(revisions) = history.other_revisions() {
+            drop(resolved);
+            (resolved, found) = resolve(read_yaml(&nothing), revisions);
+        }
+        diagnostics.extend(found);
+        Ok((history, resolved))
     }
 
     /// `None` if each contract's own lock is what was released.
@@ -62,12 +87,11 @@ impl History {
         self.released.as_ref().map(|locks| check::Base { model, locks })
     }
 
-    /// The revisions that give the contracts their numbers.
-    pub(super) fn revisions(&self) -> Locks {
-        match self.released() {
-            Some(base) => check::locks::history(&self.own, base),
-            None => self.own.clone(),
-        }
+    /// The revisions that give the contracts their numbers, unless they are just the project's own.
+    fn other_revisions(&self) -> Option<Locks> {
+        let revisions = check::locks::history(&self.own, self.released()?);
+        let is_own = |(reference, lock)| Lock::is_same(self.own.get(reference), Some(lock));
+        (!revisions.iter().all(is_own)).then_some(revisions)
     }
 }
 
@@ -79,16 +103,27 @@ struct LoadedBase {
 
 /// A fault in the base must not block the change that mends it, so it is only a warning while anything is left to
 /// compare.
-fn load_base(files: &dyn Files, needs: Needs, parsed: Parsed) -> Result<LoadedBase, Unreadable> {
+fn load_base(
+    files: &dyn Files,
+    needs: Needs,
+    shared: Option<Unchanged>,
+) -> Result<LoadedBase, Unreadable> {
     let options = Options { purpose: Purpose::Describe, needs, ..Options::default() };
-    let (project, locks, found) = match analyze_after(files, options, parsed) {
-        Ok(base) => (Some(base.project), base.history.own, base.diagnostics),
-        Err(unreadable) => (None, crate::locks(files, &mut Default::default()), unreadable.into()),
-    };
+    let (project, locks, found) =
+        match analyze_after(files, options, shared.as_ref().unwrap_or(&Unchanged::default())) {
+            Ok(base) => (Some(base.project), base.history.own, base.diagnostics),
+            Err(unreadable) => {
+                (None, crate::locks(files, &mut Default::default()), unreadable.into())
+            }
+        };
     let Some(first) = found.into_sorted().into_iter().find(|it| it.severity == Severity::Error)
     else {
         return Ok(LoadedBase { project, locks, warning: None });
     };
+    // A shared entry has the branch's positions, and this warning must have the base's.
+    if shared.is_some() {
+        return load_base(files, needs, None);
+    }
     if project.is_none() && locks.is_empty() {
         let message =
             format!("the base has a project, but nothing in it can be read: {}", first.message);

@@ -22,8 +22,8 @@ pub use options::Rehearse;
 pub use options::{Base, Committed, Options, Purpose};
 
 use crate::output::Sink;
-use crate::parsed::Parsed;
 use crate::targets::{TARGETS, Target};
+use crate::unchanged::Unchanged;
 use crate::{Files, Project};
 use eventpact_check as check;
 use eventpact_check::{Gate, Judgement};
@@ -64,21 +64,21 @@ impl From<Unreadable> for Diagnostics {
 }
 
 pub fn analyze<'a>(files: &dyn Files, options: Options<'a>) -> Result<Analysis<'a>, Unreadable> {
-    analyze_after(files, options, Parsed::default())
+    analyze_after(files, options, &Unchanged::default())
 }
 
-/// `parsed` holds the files of another project, which this one may have too.
+/// `unchanged` holds what another project made of files that this one may have too.
 fn analyze_after<'a>(
     files: &dyn Files,
     options: Options<'a>,
-    parsed: Parsed,
+    unchanged: &Unchanged,
 ) -> Result<Analysis<'a>, Unreadable> {
     let mut diagnostics = Diagnostics::default();
-    let (history, Some(declarations)) = History::read(files, &options, parsed, &mut diagnostics)?
+    let (history, Some(resolved)) = History::read(files, &options, unchanged, &mut diagnostics)?
     else {
         return Err(Unreadable::Settings(diagnostics));
     };
-    let project = declarations.resolve(files, history.revisions(), &mut diagnostics);
+    let project = resolved.into_project(files, &mut diagnostics);
     let mut analysis =
         Analysis { project, diagnostics, safe_changes: Vec::new(), history, options };
     // The checks read the analysis while they add to its diagnostics.

@@ -3,6 +3,7 @@
 use super::{FileType, Files, not_a_file, slashes};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
@@ -58,7 +59,12 @@ impl Files for Disk {
         if !metadata.is_file() {
             return Err(not_a_file());
         }
-        (metadata.len() <= limit).then(|| fs::read(&file)).transpose()
+        // `fs::read` would ask for the size again, and once more for the end.
+        let read = || {
+            let mut bytes = vec![0; metadata.len() as usize];
+            fs::File::open(&file)?.read_exact(&mut bytes).map(|()| bytes)
+        };
+        (metadata.len() <= limit).then(read).transpose()
     }
 
     fn names(&self, folder: &Path) -> io::Result<Vec<OsString>> {

@@ -132,7 +132,7 @@ pub trait Files: Sync {
                 may_be_link: known.is_none(),
             }
         }));
-        listed.sort_by(|a, b| a.name.cmp(&b.name));
+        listed.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         Ok(listed)
     }
 }

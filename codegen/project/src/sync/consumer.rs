@@ -49,12 +49,7 @@ impl Imported {
         }
         for path in &settings.imports {
             let mut found = Diagnostics::default();
-            let locks = imports::locks_at(
-                remote,
-                &project.join(&path.value),
-                &Default::default(),
-                &mut found,
-            );
+            let locks = imports::locks_at(remote, &project.join(&path.value), &mut found);
             imported.is_whole &= !locks.is_empty() && found.errors() == 0;
             imported.locks.extend(locks);
         }

@@ -68,8 +68,7 @@ struct Own<'a> {
 pub fn plan(root: &Path, settings: Settings, today: &str, timeout: Duration) -> Plan {
     // A sync may be what mends the project's other faults.
     let (disk, ignored) = (Disk::new(root), &mut Diagnostics::default());
-    let declared =
-        documents::declared(&disk, Path::new(""), settings, &Default::default(), ignored);
+    let declared = documents::declared(&disk, Path::new(""), settings, ignored);
     let own = &Own { root, declared, locks: crate::locks(&disk, ignored), today, timeout };
     let Settings { git_imports, consumers, .. } = &own.declared.settings;
     let mut copies = at_once(git_imports, |repository| {

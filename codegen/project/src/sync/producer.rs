@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 pub fn read(remote: &Remote, repository: &Repository) -> Read<Released> {
     let path = place(remote, repository);
-    let locks = strictly(|found| imports::locks_at(remote, &path, &Default::default(), found))?;
+    let locks = strictly(|found| imports::locks_at(remote, &path, found))?;
     if locks.is_empty() {
         let help = "give the producer's project as `path`; it must have run `eventpact lock`, and committed the result";
         return Err(not_there("lock", remote, &path, help));

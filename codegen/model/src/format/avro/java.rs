@@ -1,7 +1,7 @@
 //! What keeps the classes of Avro's Java compiler from compiling. It renames keywords itself.
 
 use crate::format::Wire;
-use crate::format::java::{Clash, collisions, first_part, is_among, is_keyword};
+use crate::format::java::{Clash, collisions, first_part, is_among, is_keyword, may_collide};
 use crate::schema::{Field, Shape, Type};
 
 /// What its classes name without a package, and the words that Java keeps from types and it does not rename.
@@ -80,7 +80,9 @@ fn record(wire: &Wire, ty: &str, fields: &[Field]) -> Vec<Clash> {
         }
         all
     };
-    clashes.extend(collisions(ty, &own, fields.iter().map(|it| (&*it.name, declarations(it)))));
+    if may_collide(&wire.types[ty], &own) {
+        clashes.extend(collisions(ty, &own, fields.iter().map(|it| (&*it.name, declarations(it)))));
+    }
     clashes
 }
 

@@ -2,8 +2,9 @@
 
 use super::{Item, Label, Member, Package, lower};
 use crate::format::Wire;
-use crate::format::java::{Clash, collisions, first_part, is_among, is_keyword};
-use crate::schema::Type;
+use crate::format::java::{Clash, collisions, first_part, is_among, is_keyword, may_collide};
+use crate::schema::{Shape, Type};
+use std::cell::LazyCell;
 
 /// What its classes name without a package, and the words that Java keeps from types.
 const CLASSES: &str = "NullPointerException RuntimeException SuppressWarnings com descriptor java permits record sealed \
@@ -40,16 +41,14 @@ pub(super) fn options(package: &Package, path: &str, types: &[&str]) -> String {
     text
 }
 
-/// Each message has an interface beside it.
-fn is_interface(package: &Package, name: &str) -> bool {
-    name.strip_suffix("OrBuilder").is_some_and(|rest| {
-        package.wrappers.contains_key(rest) || package.messages.values().any(|it| it.name == rest)
-    })
+fn is_message(package: &Package, name: &str) -> bool {
+    package.wrappers.contains_key(name) || package.messages.values().any(|it| it.name == name)
 }
 
 pub fn clashes(wire: &Wire) -> Vec<Clash> {
-    let (package, mut clashes) = (lower::package(wire), Vec::new());
-    let first = first_part(&package.name);
+    let (package, mut clashes) = (LazyCell::new(|| lower::package(wire)), Vec::new());
+    let (first, names) =
+        (first_part(wire.package()), lower::type_names(wire, &mut Default::default()));
     if is_among(first, VARIABLES) {
         clashes.push(Clash::of_package(&wire.state, first));
     }
@@ -58,26 +57,29 @@ pub fn clashes(wire: &Wire) -> Vec<Clash> {
             || is_among(name, CLASSES)
             || is_among(name, inside)
             || name == first
-            || is_interface(&package, name)
+            // Each message has an interface beside it.
+            || name.strip_suffix("OrBuilder").is_some_and(|rest| is_message(&package, rest))
     };
+    let (enums, messages): (Vec<_>, Vec<_>) =
+        wire.types.iter().partition(|(_, it)| matches!(it.shape, Shape::Enum { .. }));
     // The key repeats fields of the value.
-    for (ty, message) in package.messages.iter().filter(|(ty, _)| wire.key.as_ref() != Some(ty)) {
-        let is_union = message.members.iter().any(|it| it.slot.label == Label::Branch);
-        if is_taken(&message.name, IN_MESSAGES) || (is_union && message.name == "OneOfCase") {
-            clashes.push(Clash::of_class(ty, &message.name));
+    for (ty, definition) in messages.into_iter().filter(|(ty, _)| wire.key.as_ref() != Some(ty)) {
+        let (name, is_union) = (&names[&**ty], matches!(definition.shape, Shape::Union { .. }));
+        if is_taken(name, IN_MESSAGES) || (is_union && name == "OneOfCase") {
+            clashes.push(Clash::of_class(ty, name));
         }
-        let own =
-            if is_union { &format!("{MEMBERS} getOneOfCase() ONEOF_NOT_SET") } else { MEMBERS };
-        let members = message.members.iter();
-        let has_rivals = members.clone().any(|it| has_rival_ending(&camel(&it.name)));
-        let rivals = if has_rivals { &message.members[..] } else { &[] };
-        clashes.extend(collisions(
-            ty,
-            own,
-            members.map(|it| (&*it.source, declarations(&package, rivals, it))),
-        ));
+        if is_union {
+            clashes.extend(members(
+                &package,
+                ty,
+                &format!("{MEMBERS} getOneOfCase() ONEOF_NOT_SET"),
+            ));
+        } else if may_collide(definition, MEMBERS) {
+            clashes.extend(members(&package, ty, MEMBERS));
+        }
     }
-    for (ty, enumeration) in &package.enums {
+    for (ty, _) in enums {
+        let enumeration = &package.enums[ty];
         if is_taken(&enumeration.name, IN_ENUMS) {
             clashes.push(Clash::of_class(ty, &enumeration.name));
         }
@@ -86,6 +88,13 @@ pub fn clashes(wire: &Wire) -> Vec<Clash> {
         clashes.extend(collisions(ty, &constants(&enumeration.unspecified).join(" "), values));
     }
     clashes
+}
+
+fn members(package: &Package, ty: &str, own: &str) -> Vec<Clash> {
+    let members = &package.messages[ty].members;
+    let has_rivals = members.iter().any(|it| has_rival_ending(&camel(&it.name)));
+    let rivals = if has_rivals { &members[..] } else { &[] };
+    collisions(ty, own, members.iter().map(|it| (&*it.source, declarations(package, rivals, it))))
 }
 
 #[derive(Clone, Copy, PartialEq)]

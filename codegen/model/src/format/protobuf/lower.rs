@@ -3,7 +3,10 @@
 use super::names::{self, Scope};
 use super::*;
 use crate::schema::{Definition, Shape};
-use std::collections::HashMap;
+use foldhash::HashMap;
+
+/// Protobuf's names, by those of the contract.
+type Names<'a> = HashMap<&'a str, String>;
 
 /// How a record's field of this type is held. `presence` is the field's.
 pub fn slot(ty: &Type, presence: bool) -> Slot {
@@ -76,7 +79,7 @@ pub(super) fn wanted_wrapper_name(package: &Package, slot: &Slot) -> String {
     }
 }
 
-fn type_names<'a>(wire: &'a Wire, scope: &mut Scope) -> HashMap<&'a str, String> {
+pub(super) fn type_names<'a>(wire: &'a Wire, scope: &mut Scope) -> Names<'a> {
     let mut wanted = Vec::new();
     for source in wire.types.keys() {
         let written = wire.full_name(source).rsplit('.').next().unwrap_or(source);
@@ -104,7 +107,7 @@ fn claimants<'a>(definition: &'a Definition, present: &[(u32, &'a str)]) -> Vec<
 }
 
 /// `unclaimed` is what is left of the claimants' names once the present members have theirs.
-fn reservations(definition: &Definition, unclaimed: IndexMap<&str, String>) -> Reservations {
+fn reservations(definition: &Definition, unclaimed: Names) -> Reservations {
     let mut numbers: Vec<u32> = definition.reserved.iter().map(|removed| removed.number).collect();
     numbers.sort_unstable();
     numbers.dedup();
@@ -125,13 +128,13 @@ fn message(name: String, definition: &Definition) -> Message {
             .map(|field| ((field.number, field.name.as_str()), slot(&field.ty, field.presence)))
             .unzip(),
     };
-    let mut names: IndexMap<&str, String> = claimants(definition, &present)
+    let mut names: Names = claimants(definition, &present)
         .into_iter()
         .map(|(number, source)| (source, scope.member_name(names::field(source), number)))
         .collect();
     let member = |((number, source), slot): ((u32, &str), Slot)| Member {
         source: source.to_owned(),
-        name: names.swap_remove(source).unwrap_or_default(),
+        name: names.remove(source).unwrap_or_default(),
         number,
         slot,
     };
@@ -140,7 +143,7 @@ fn message(name: String, definition: &Definition) -> Message {
 }
 
 /// All enums at once, because their values share the package's scope.
-fn enums(wire: &Wire, type_names: &HashMap<&str, String>) -> IndexMap<String, Enum> {
+fn enums(wire: &Wire, type_names: &Names) -> IndexMap<String, Enum> {
     let mut scope = Scope::default();
     for adopted in &wire.adopted {
         scope.insert(&type_names[adopted.as_str()]);
@@ -159,7 +162,7 @@ fn enums(wire: &Wire, type_names: &HashMap<&str, String>) -> IndexMap<String, En
         } else {
             scope.member_name(names::enum_value(name, "unspecified"), 0)
         };
-        enums.push((source, definition, present, unspecified, IndexMap::new()));
+        enums.push((source, definition, present, unspecified, Names::default()));
     }
     claims.sort_unstable();
     for (number, name, symbol, index) in claims {
@@ -169,7 +172,7 @@ fn enums(wire: &Wire, type_names: &HashMap<&str, String>) -> IndexMap<String, En
     for (source, definition, present, unspecified, mut names) in enums {
         let value = |(number, symbol): (u32, &str)| EnumValue {
             source: symbol.to_owned(),
-            name: names.swap_remove(symbol).unwrap_or_default(),
+            name: names.remove(symbol).unwrap_or_default(),
             number,
         };
         let values = present.into_iter().map(value).collect();

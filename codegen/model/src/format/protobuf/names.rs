@@ -1,7 +1,7 @@
 //! Turns a contract's names into ones that `buf lint` and every Protobuf compiler accept.
 
 use crate::format::Wire;
-use std::collections::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 /// The names in use in one scope. Compilers drop underscores and change case, so names must differ in more than those.
 #[derive(Default)]

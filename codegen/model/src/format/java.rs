@@ -2,6 +2,7 @@
 //! compile. A name is a promise to every other language and to the registry, so it is reported and not changed.
 
 use crate::schema::Definition;
+use foldhash::HashSet;
 use std::collections::HashMap;
 
 /// A name for which a generator's Java does not compile.
@@ -56,33 +57,25 @@ const ENDINGS: [&str; 7] = ["builder", "bytes", "count", "list", "map", "or", "v
 ///
 /// Apart from case and underscores, a declaration is a field's name and perhaps some [`ENDINGS`]. So two meet only
 /// where one name equals another, or continues it and has such an ending. `getMutable` is the one other start.
-pub(super) fn may_collide(record: &Definition, own: &str) -> bool {
+pub(super) fn may_collide(record: &Definition, own: &[Stem]) -> bool {
     let removed = record.reserved.iter().map(|it| &*it.name);
-    let names = record.fields().iter().map(|it| &*it.name).chain(removed);
-    let mut hashes = Vec::from_iter(names.clone().map(|name| Stem::of(name).hash));
-    hashes.sort_unstable();
-    let is_name = |stem: Stem| hashes.binary_search(&stem.hash).is_ok();
-    let continues = |word: &str, stem: Stem| {
+    let names =
+        Vec::from_iter(record.fields().iter().map(|it| &*it.name).chain(removed).map(Stem::of));
+    let hashes = HashSet::from_iter(names.iter().map(|it| it.hash));
+    let continues = |stem: &Stem| {
+        let starts = stem.word.char_indices().map(|(end, _)| Stem::of(&stem.word[..end]).hash);
         ENDINGS.iter().any(|ending| stem.ends_with(ending))
-            && word
-                .char_indices()
-                .map(|(end, _)| Stem::of(&word[..end]))
-                .any(|it| it != stem && is_name(it))
+            && starts.into_iter().any(|it| it != stem.hash && hashes.contains(&it))
     };
-    let is_doubtful = |name: &str| {
+    let is_doubtful = |name: &Stem| {
         // Protobuf puts a word before a name that starts with no letter.
-        !name.starts_with(|c: char| c.is_ascii_alphabetic())
-            || folded(name).take(7).eq(*b"mutable")
-            || continues(name, Stem::of(name))
+        !name.word.starts_with(|c: char| c.is_ascii_alphabetic())
+            || folded(name.word).take(7).eq(*b"mutable")
+            || continues(name)
     };
-    let is_given = |declaration: &str| {
-        let word = declaration.split_once('(').map_or(declaration, |(method, _)| &method[3..]);
-        let stem = Stem::of(word);
-        is_name(stem) || continues(word, stem)
-    };
-    hashes.windows(2).any(|pair| pair[0] == pair[1])
-        || names.into_iter().any(is_doubtful)
-        || own.split_ascii_whitespace().any(is_given)
+    hashes.len() < names.len()
+        || names.iter().any(is_doubtful)
+        || own.iter().any(|it| hashes.contains(&it.hash) || continues(it))
 }
 
 fn folded(word: &str) -> impl Iterator<Item = u8> {
@@ -90,19 +83,27 @@ fn folded(word: &str) -> impl Iterator<Item = u8> {
 }
 
 /// A word apart from its case and underscores. Two that share a hash by chance only cost the full look.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Stem {
+#[derive(Clone, Copy)]
+pub(super) struct Stem<'a> {
+    word: &'a str,
     hash: u64,
     /// Its last eight letters.
     tail: u64,
 }
 
-impl Stem {
-    fn of(word: &str) -> Self {
-        folded(word).map(u64::from).fold(Self::default(), |Self { hash, tail }, letter| Self {
-            hash: hash.wrapping_mul(131).wrapping_add(letter),
-            tail: tail << 8 | letter,
-        })
+impl<'a> Stem<'a> {
+    fn of(word: &'a str) -> Self {
+        let (hash, tail) = folded(word).map(u64::from).fold((0_u64, 0), |(hash, tail), letter| {
+            (hash.wrapping_mul(131).wrapping_add(letter), tail << 8 | letter)
+        });
+        Self { word, hash, tail }
+    }
+
+    /// For a list of getters and variables.
+    pub(super) fn all(declarations: &'a str) -> Vec<Self> {
+        let name =
+            |it: &'a str| it.split_once('(').map_or(it, |(getter, _)| &getter["get".len()..]);
+        declarations.split_ascii_whitespace().map(name).map(Self::of).collect()
     }
 
     fn ends_with(self, ending: &str) -> bool {
@@ -170,7 +171,7 @@ fn the_quick_look_hides_no_clash() {
         });
         assert_eq!(found, all, "{top}\n{fields}");
         clashing += usize::from(all.contains("reason"));
-        passed += usize::from(!may_collide(quick.contract.root(), ""));
+        passed += usize::from(!may_collide(quick.contract.root(), &[]));
     }
     assert!(clashing > 200 && passed > 200, "{clashing} {passed}");
 }

@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Origin};
 use crate::schema::{Contract, Definition, Field, Reserved, Shape, Type};
 use foldhash::{HashMap, HashMapExt};
 use serde_json::Value;
+use std::cell::LazyCell;
 
 pub const PROTOBUF_OWN: std::ops::Range<u32> = 19_000..20_000;
 /// Stands for a symbol's pinned 0 until numbers are assigned, since a 0 then means that there is no pin.
@@ -65,7 +66,7 @@ fn former_names(contract: &Contract, history: &[Contract]) -> HashMap<String, St
             continue;
         }
         former.insert(now.to_owned(), then.to_owned());
-        let before = members(&last.types[then]);
+        let before = LazyCell::new(|| members(&last.types[then]));
         for member in members(&contract.types[now]) {
             let Some(inner) = member.ty.and_then(Type::named) else { continue };
             let was = before.iter().find(|was| member.names().any(|name| name == was.name));
@@ -147,9 +148,12 @@ fn number(definition: &mut Definition, past: &[&Definition], diagnostics: &mut D
             break;
         }
         let then = members(then);
-        let then: HashMap<&str, &Member> = then.iter().map(|it| (it.name, it)).collect();
-        for (member, number) in now.iter().zip(&mut numbers).filter(|(_, number)| **number == 0) {
-            let Some(was) = member.names().find_map(|name| then.get(name)) else { continue };
+        let by_name = LazyCell::new(|| HashMap::from_iter(then.iter().map(|it| (it.name, it))));
+        let unnumbered = now.iter().enumerate().zip(&mut numbers).filter(|(_, it)| **it == 0);
+        for ((place, member), number) in unnumbered {
+            let unmoved = then.get(place).filter(|it| it.name == member.name);
+            let moved = || member.names().find_map(|name| by_name.get(name).copied());
+            let Some(was) = unmoved.or_else(moved) else { continue };
             match taken.get(&was.number) {
                 Some(pinned) if age == 0 => diagnostics.push(
                     Diagnostic::error(

@@ -30,7 +30,7 @@ pub enum Value {
     },
     List(Arc<[Node]>),
     /// Keys are distinct, and merges are applied.
-    Map(Arc<[(Text, Node)]>),
+    Map(Arc<Vec<(Text, Node)>>),
 }
 
 impl Node {
@@ -316,12 +316,9 @@ impl<'a> Builder<'a> {
                 entries.insert(text, (key.span, node, false));
             }
         }
-        Ok(Value::Map(
-            entries
-                .into_iter()
-                .map(|(value, (span, node, _))| (Spanned { value, span }, node))
-                .collect(),
-        ))
+        let entries =
+            entries.into_iter().map(|(value, (span, node, _))| (Spanned { value, span }, node));
+        Ok(Value::Map(Vec::from_iter(entries).into()))
     }
 }
 

@@ -74,7 +74,7 @@ pub trait Files: Sync {
 
     fn shown(&self, path: &Path) -> String {
         let root = if path.is_absolute() { "" } else { self.shown_root() };
-        format!("{root}{}", slashes(path))
+        [root, &slashes(path)].concat()
     }
 
     fn exists(&self, path: &Path) -> bool {
@@ -121,16 +121,13 @@ pub trait Files: Sync {
     /// What a folder holds, by name, without hidden entries.
     fn list(&self, folder: &Path) -> Read<Vec<Listed>> {
         let all = self.entries(folder).map_err(|error| unreadable(&self.shown(folder), &error))?;
-        let visible = all.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
+        let visible =
+            all.into_iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
         let mut listed = Vec::from_iter(visible.map(|(name, known)| {
-            let path = folder.join(name);
+            let path = folder.join(&name);
             let is_folder = known.or_else(|| self.file_type(&path)) == Some(FileType::Folder);
-            Listed {
-                name: name.to_string_lossy().into(),
-                path,
-                is_folder,
-                may_be_link: known.is_none(),
-            }
+            let name = name.into_string().unwrap_or_else(|odd| odd.to_string_lossy().into());
+            Listed { name, path, is_folder, may_be_link: known.is_none() }
         }));
         listed.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         Ok(listed)
@@ -147,7 +144,8 @@ fn not_a_file() -> io::Error {
 
 /// With `/` between folders on every system.
 pub fn slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into() }
 }
 
 pub fn is_yaml(path: &Path) -> bool {

@@ -1,8 +1,9 @@
 //! What keeps the classes of Avro's Java compiler from compiling. It renames keywords itself.
 
 use crate::format::Wire;
-use crate::format::java::{Clash, collisions, first_part, is_among, is_keyword, may_collide};
+use crate::format::java::{Clash, Stem, collisions, first_part, is_among, is_keyword, may_collide};
 use crate::schema::{Field, Shape, Type};
+use std::sync::LazyLock;
 
 /// What its classes name without a package, and the words that Java keeps from types and it does not rename.
 const CLASSES: &str = "BinaryMessageDecoder BinaryMessageEncoder Boolean Double Float IndexOutOfBoundsException Integer \
@@ -11,6 +12,7 @@ const CLASSES: &str = "BinaryMessageDecoder BinaryMessageEncoder Boolean Double 
 /// A record's own getters and variables, and the classes and packages that a variable would hide.
 const MEMBERS: &str = "getClass() getClassSchema() getDecoder() getEncoder() getSchema() getSpecificData() DECODER \
     ENCODER serialVersionUID Boolean Double Float Integer JsonSchemaParser Long Utf8 java";
+static STEMS: LazyLock<Vec<Stem>> = LazyLock::new(|| Stem::all(MEMBERS));
 
 /// A description as a `doc`, which the compiler copies into a comment. There `\u` starts an escape unless its backslash
 /// is doubled, and in 1.12.0 and before 1.11.5 `*/` ends the comment.
@@ -80,7 +82,7 @@ fn record(wire: &Wire, ty: &str, fields: &[Field]) -> Vec<Clash> {
         }
         all
     };
-    if may_collide(&wire.types[ty], &own) {
+    if may_collide(&wire.types[ty], &[&STEMS[..], &Stem::all(&own[MEMBERS.len()..])].concat()) {
         clashes.extend(collisions(ty, &own, fields.iter().map(|it| (&*it.name, declarations(it)))));
     }
     clashes

@@ -2,9 +2,10 @@
 
 use super::{Item, Label, Member, Package, lower};
 use crate::format::Wire;
-use crate::format::java::{Clash, collisions, first_part, is_among, is_keyword, may_collide};
+use crate::format::java::{Clash, Stem, collisions, first_part, is_among, is_keyword, may_collide};
 use crate::schema::{Shape, Type};
 use std::cell::LazyCell;
+use std::sync::LazyLock;
 
 /// What its classes name without a package, and the words that Java keeps from types.
 const CLASSES: &str = "NullPointerException RuntimeException SuppressWarnings com descriptor java permits record sealed \
@@ -18,6 +19,7 @@ const VARIABLES: &str = "descriptor entry index input key m other output result 
 /// A message's own, apart from those for which it renames a field.
 const MEMBERS: &str = "getDescriptor() getDefaultInstance() getDefaultInstance(int) getParentForChildren() \
     getUnknownFieldSetBuilder() bitField0_";
+static STEMS: LazyLock<Vec<Stem>> = LazyLock::new(|| Stem::all(MEMBERS));
 
 /// The package with an underscore after each keyword, if it has one.
 fn java_package(package: &str) -> Option<String> {
@@ -74,7 +76,7 @@ pub fn clashes(wire: &Wire) -> Vec<Clash> {
                 ty,
                 &format!("{MEMBERS} getOneOfCase() ONEOF_NOT_SET"),
             ));
-        } else if may_collide(definition, MEMBERS) {
+        } else if may_collide(definition, &STEMS) {
             clashes.extend(members(&package, ty, MEMBERS));
         }
     }

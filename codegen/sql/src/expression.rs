@@ -13,6 +13,8 @@ pub struct Printer<'a> {
     pub query: &'a Query,
     /// By relation. No two are alike, so that none hides another.
     aliases: Vec<String>,
+    /// By relation: all that the query takes from its groups, after their keys.
+    of_groups: Vec<Vec<&'a Expr>>,
 }
 
 /// What stands for the parts of an expression that a query's relations do not give.
@@ -32,6 +34,20 @@ fn is_choice_of_json(expr: &Expr) -> bool {
     expr.ty == ColumnType::Json && is_choice && results.peek().is_some() && results.all(is_constant)
 }
 
+fn of_groups<'a>(query: &'a Query, relation: &'a Relation) -> Vec<&'a Expr> {
+    let Some(grouping) = &relation.grouping else { return Vec::new() };
+    let mut all = Vec::from_iter(&grouping.keys);
+    for expr in query.exprs() {
+        if let ExprKind::Grouped(group, value) = &expr.kind
+            && group.relation == relation.id
+            && !all.contains(&&**value)
+        {
+            all.push(value);
+        }
+    }
+    all
+}
+
 impl<'a> Printer<'a> {
     pub fn new(dialect: &'a dyn Dialect, query: &'a Query) -> Self {
         // Engines cut long names, and some ignore case.
@@ -46,7 +62,8 @@ impl<'a> Printer<'a> {
                 dialect.identifier(&format!("{start}#{}", relation.id.0))
             }
         };
-        Self { dialect, query, aliases: query.relations.iter().map(alias).collect() }
+        let of_groups = query.relations.iter().map(|it| of_groups(query, it)).collect();
+        Self { dialect, query, aliases: query.relations.iter().map(alias).collect(), of_groups }
     }
 
     pub fn column(&self, relation: RelationId, name: &str) -> String {
@@ -131,7 +148,8 @@ impl<'a> Printer<'a> {
                 }
             }
             ExprKind::Grouped(group, value) => {
-                let place = self.of_groups(group.relation).iter().position(|own| **own == **value);
+                let place =
+                    self.of_groups[group.relation.0].iter().position(|own| **own == **value);
                 format!("{}.{}", self.groups(group.relation), self.numbered(place.unwrap_or(0)))
             }
             ExprKind::Binary(..)
@@ -208,28 +226,12 @@ impl<'a> Printer<'a> {
         self.dialect.identifier(&format!("#groups{}", scope.0))
     }
 
-    /// All that the query takes from a child's groups, after their keys.
-    fn of_groups(&self, scope: RelationId) -> Vec<&'a Expr> {
-        let mut all = Vec::from_iter(self.query[scope].grouping.iter().flat_map(|it| &it.keys));
-        for expr in self.query.exprs() {
-            match &expr.kind {
-                ExprKind::Grouped(group, value)
-                    if group.relation == scope && !all.contains(&&**value) =>
-                {
-                    all.push(value)
-                }
-                _ => {}
-            }
-        }
-        all
-    }
-
     /// One row for each group of the `rows`.
     fn grouped(&self, scope: RelationId, grouping: &Grouping, rows: String) -> String {
         let from = |query: String| {
             clause("FROM", &format!("{} AS {}", parenthesised(&query), self.groups(scope)))
         };
-        let values = self.of_groups(scope).into_iter().enumerate();
+        let values = self.of_groups[scope.0].iter().enumerate();
         let shown =
             values.clone().map(|(at, it)| format!("{} AS {}", self.expr(it), self.numbered(at)));
         // What follows from the keys splits no group.

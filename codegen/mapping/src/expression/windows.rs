@@ -3,7 +3,7 @@
 use super::operators::binary;
 use super::{Aggregation, Typer, literal, refused};
 use crate::planner::{Binding, Columns, Inputs, Refusal, every};
-use crate::source::selecting;
+use crate::source::{required_key, selecting};
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::plan::Operator::{self, *};
 use eventpact_model::plan::types::INT64;
@@ -164,11 +164,7 @@ impl Typer<'_, '_> {
     ) -> Option<(Take, Expr)> {
         let (mut order, dialect) = (self.window_order(window, rows, is_total)?, self.dialect());
         // Where the table has no key whose columns are all required, the two rows may break ties differently.
-        let is_keyed = crate::source::unique_keys(&self.planner.relation(rows).table).any(|key| {
-            key.iter().all(|name| {
-                self.planner.relation(rows).table.column(name, true).is_some_and(|it| !it.nullable)
-            })
-        });
+        let is_keyed = required_key(&self.planner.relation(rows).table, |_| true).is_some();
         if is_total && (!is_keyed || order.len() != current.len()) {
             return self
                 .no_window("a window that counts the rows of a table without a primary key");

@@ -2,7 +2,7 @@
 //! and the other columns are subqueries that read the view by that row's values.
 
 use super::from::Tables;
-use super::unique::unique_keys;
+use super::unique::required_key;
 use crate::expression::aggregates;
 use crate::planner::{Inlined, Planner, every};
 use eventpact_model::database::{Table, TableName, View};
@@ -32,11 +32,6 @@ fn quoted(name: &str) -> String {
 
 fn qualified(name: &TableName) -> String {
     Vec::from_iter(name.schema.iter().chain([&name.name]).map(|it| quoted(it))).join(".")
-}
-
-fn required_key(table: &Table, among: impl Fn(&String) -> bool) -> Option<&Vec<String>> {
-    let is_required = |name: &String| table.column(name, true).is_some_and(|it| !it.nullable);
-    unique_keys(table).find(|key| key.iter().all(|it| among(it) && is_required(it)))
 }
 
 impl Planner<'_> {

@@ -22,4 +22,4 @@ pub use grouped_views::FOUND;
 pub use reads::selecting;
 pub use streams::{enrichment, field_at};
 pub use tables::mapping;
-pub use unique::unique_keys;
+pub use unique::required_key;

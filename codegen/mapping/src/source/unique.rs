@@ -7,6 +7,12 @@ use eventpact_model::diagnostic::quoted;
 use eventpact_model::plan::types::is_one_to_one;
 use eventpact_model::plan::{ColumnRef, Expr, ExprKind, Function, Operator, RelationId};
 
+/// The first unique key whose columns are all required, and `among` those wanted.
+pub fn required_key(table: &Table, among: impl Fn(&String) -> bool) -> Option<&Vec<String>> {
+    let is_required = |name: &String| table.column(name, true).is_some_and(|it| !it.nullable);
+    unique_keys(table).find(|key| key.iter().all(|it| among(it) && is_required(it)))
+}
+
 /// The column that `value` is, under conversions that keep different values apart.
 pub fn column_of(value: &Expr) -> Option<&ColumnRef> {
     match &value.kind {

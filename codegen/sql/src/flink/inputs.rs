@@ -8,8 +8,9 @@ use crate::joiner::{
     COMPUTE_EARLIER, DeploymentOptions, Job, Result, fields_along, identifier, read_columns, refuse,
 };
 use crate::text::{call, case, clause, list};
-use eventpact_model::plan::{ColumnRef, Enrichment, Relation, RelationId, column_type};
+use eventpact_model::plan::{ColumnRef, Enrichment, Expr, Relation, RelationId, column_type};
 use eventpact_model::schema::{Contract, Envelope, Field, Format, Framing, Shape, Type};
+use indexmap::IndexSet;
 use std::collections::BTreeMap;
 
 /// How late an event may arrive, behind those of its partition, and still be joined exactly.
@@ -101,13 +102,13 @@ impl Stream<'_> {
         let mut forms = Vec::new();
         // Older events have a former name, or lack the field.
         for name in [&field.name].into_iter().chain(&field.aliases) {
-            let path = Vec::from_iter(
+            let stored = Vec::from_iter(
                 envelope.into_iter().chain(outer.iter().map(|it| &*it.name)).chain([&**name]),
             );
-            forms.push(self.stored(table, &path, field)?);
+            forms.push(self.stored(table, &stored, path, field)?);
         }
         if outer.iter().any(|it| it.default.is_some() || !it.aliases.is_empty())
-            || (field.default.is_some() && (field.ty.is_optional() || !outer.is_empty()))
+            || (field.default.is_some() && fields.iter().any(|it| it.ty.is_optional()))
         {
             return refuse(
                 format!("tell a null `{path}` from one that an older event lacks"),
@@ -123,15 +124,13 @@ impl Stream<'_> {
         Ok(if forms.len() == 1 { forms.remove(0) } else { call("COALESCE", forms) })
     }
 
-    fn stored(&mut self, table: &str, path: &[&str], field: &Field) -> Result {
+    /// `path` leads to the field in a message, and `written` is what the mapping calls it.
+    fn stored(&mut self, table: &str, path: &[&str], written: &str, field: &Field) -> Result {
         let (ty, input) = (field.ty.required(), &self.contract.name);
         let shape = ty.named().map(|name| &self.contract.types[name].shape);
         let unreadable = || {
             refuse(
-                format!(
-                    "read `{input}.{}`, which is a `{ty}` in {}",
-                    field.name, self.contract.format
-                ),
+                format!("read `{input}.{written}`, which is a `{ty}` in {}", self.contract.format),
                 "select only scalars, and from Avro no enum",
             )
         };
@@ -179,6 +178,14 @@ impl Stream<'_> {
     }
 }
 
+/// What the joins, the conditions and the fields read of an input. `relation.reads` has only each path's first field.
+fn paths(Enrichment { query, .. }: &Enrichment, relation: &Relation) -> IndexSet<ColumnRef> {
+    let links = query.relations.iter().flat_map(Relation::linked_columns).flat_map(<[_; 2]>::from);
+    let conditions = query.relations.iter().flat_map(Relation::exprs).flat_map(Expr::columns);
+    let named = conditions.chain(query.lineage.iter().flat_map(|it| &it.1)).cloned();
+    links.chain(named).filter(|path| path.relation == relation.id).collect()
+}
+
 pub fn stream(
     job: &Job,
     enrichment: &Enrichment,
@@ -215,10 +222,11 @@ pub fn stream(
             return refuse(what, "read a contract that is JSON, or Avro with `confluent` framing");
         }
     }
-    let reference = |path: &String| ColumnRef { relation: relation.id, column: path.clone() };
-    let columns = Vec::from_iter(
-        relation.reads.iter().map(|path| (reference(path), stream.field(&own, path))),
-    );
+    let read = |path: ColumnRef| {
+        let sql = stream.field(&own, &path.column);
+        (path, sql)
+    };
+    let columns = Vec::from_iter(paths(enrichment, relation).into_iter().map(read));
     let mut from = name.clone();
     if is_driver {
         let mut time = "`#time`".to_owned();

@@ -142,6 +142,35 @@ fn a_job_is_written_for_each_engine_that_can_run_it() {
 }
 
 #[test]
+fn a_nested_field_of_an_input_is_read_or_refused_by_name() {
+    let head = "owner: catalog\nkey: generated\nstream: append_only";
+    let visit = format!(
+        "contract: visit\ntopic: visit\n{head}\nfields: {{place: Place, origin: optional<Place>}}
+types: {{Place: {{fields: {{city: string, country: {{type: string, default: PE}}, tags: list<string>}}}}}}\n"
+    );
+    let check = |engine: &str, value: &str| {
+        let seen = format!(
+            "contract: seen\ntopic: seen\n{head}\nfields: {{x: optional<bool>}}\nsource: {{contract: visit, select: {{x: {value} is null}}}}\n"
+        );
+        let settings = format!("{}joiners: {engine}\n", Scratch::SETTINGS);
+        Scratch::with(&[
+            ("eventpact.yaml", &settings),
+            ("visit.yaml", &visit),
+            ("seen.yaml", &seen),
+        ])
+        .run(&["check"])
+    };
+    for value in ["visit.place.city", "place.country", "visit.origin.city"] {
+        check("flink", value).exits(0).never_says("joiner-limit");
+    }
+    check("flink", "visit.origin.country")
+        .exits(1)
+        .says("tell a null `origin.country` from one that an older event lacks");
+    check("flink", "visit.place.tags").exits(1).says("Flink cannot read `visit.place.tags`");
+    check("ksqldb", "visit.place.city").exits(1).says("ksqlDB cannot");
+}
+
+#[test]
 fn flink_ranks_nan_as_the_database_does() {
     for (value, comparisons) in [
         ("item.weight > 1.5", 1),

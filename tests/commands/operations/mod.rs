@@ -1,5 +1,6 @@
 //! The `db` commands on every engine, as an operator runs them. See docs/operations.md.
 
+mod added;
 mod backfill;
 mod connecting;
 mod drain;
@@ -98,6 +99,7 @@ mod on_sqlite {
 
     on_every_engine! {
         Database::sqlite();
+        added::an_event_that_does_not_fit_its_contract_is_refused,
         tail::tail_pages_and_says_what_it_cannot_show,
     }
 }
@@ -126,6 +128,7 @@ mod on_postgres {
         progress::a_terminal_gets_a_bar_beside_clean_json,
         tail::tail_shows_an_event_that_commits_late,
         prune::prune_stays_behind_the_slot,
+        added::an_event_that_does_not_fit_its_contract_is_refused,
         prune::other_slots_neither_allow_nor_hold_a_prune,
         prune::a_slot_that_was_not_set_up_delivers_nothing,
         prune::a_break_in_delivery_stops_a_prune_until_it_is_mended,

@@ -13,7 +13,8 @@ use std::cell::RefCell;
 use std::process::Command;
 
 /// The application adds its events.
-const CLICKED: &str = "contract: clicked\nowner: catalog\ntopic: clicked\nkind: delta\nkey: [id]\nfields: {id: int64}\n";
+const CLICKED: &str =
+    "contract: clicked\nowner: catalog\ntopic: clicked\nkey: [id]\nfields: {id: int64}\n";
 
 pub struct Rig {
     pub store: Store,

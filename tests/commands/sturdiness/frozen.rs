@@ -132,6 +132,31 @@ mod on_postgres {
 
     #[test]
     #[ignore = "needs PostgreSQL: tests/run postgres"]
+    fn an_upgraded_add_event_checks_its_op_and_keeps_its_grants() {
+        let (server, role, project) =
+            (restored(), eventpact_tests::servers::fresh_name(), project("postgres"));
+        let grants = format!(
+            "CREATE ROLE {role}; GRANT USAGE ON SCHEMA eventpact TO {role}; GRANT EXECUTE ON FUNCTION eventpact.add_event TO {role}"
+        );
+        server.psql(grants).exits(0);
+        project.write(
+            "note.yaml",
+            "contract: note\nowner: catalog\ntopic: note\nkey: [id]\nfields: {id: int64}\n",
+        );
+        project.run(&["lock"]).exits(0);
+        project.run(&["db", "install", "--database", &server.url]).exits(0);
+        let add = |op: &str| {
+            let payload = if op == "DELETE" { "NULL" } else { "'1'" };
+            server.psql(format!(
+                "SET ROLE {role}; SELECT eventpact.add_event('note@1', '1', '1', NULL, {payload}, NULL, '{op}', NULL)"
+            ))
+        };
+        add("DELETE").exits(0);
+        add("UPSERT").exits(3).says("cannot add this event of note@1: op must be");
+    }
+
+    #[test]
+    #[ignore = "needs PostgreSQL: tests/run postgres"]
     fn it_uninstalls_without_an_upgrade() {
         let server = restored();
         project("postgres").run(&["db", "uninstall", "--database", &server.url]).exits(0);

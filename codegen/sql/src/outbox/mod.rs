@@ -1,5 +1,6 @@
 //! `sql/install.sql` and `sql/uninstall.sql`, and what the outboxes of all engines have in common.
 
+pub(crate) mod added;
 pub(crate) mod bodies;
 pub(crate) mod inserts;
 pub mod losses;

@@ -19,8 +19,8 @@ SELECT contract, schema, x'00' || substr(bytes, (id >> 24 & 255) + 1, 1) || subs
 FROM @prefix@_bindings, (SELECT x'@bytes@' AS bytes)
 ;DROP VIEW IF EXISTS @prefix@_add_event
 
--- An insert adds an event that the application has encoded. A null payload is a tombstone, and a null op is INSERT or
--- UPDATE.
+-- An insert adds an event that the application has encoded. A null payload is a tombstone, and a null op is the one
+-- that fits.
 ;CREATE VIEW @prefix@_add_event AS
 SELECT NULL AS contract, NULL AS state_key, NULL AS event_key, NULL AS key_schema, NULL AS payload, NULL AS value_schema,
   NULL AS op, NULL AS traceparent WHERE false
@@ -29,6 +29,7 @@ SELECT NULL AS contract, NULL AS state_key, NULL AS event_key, NULL AS key_schem
   WHERE NOT EXISTS (SELECT 1 FROM @prefix@_contracts c WHERE c.contract = NEW.contract);
   SELECT RAISE(ABORT, 'eventpact: the events of this contract are made from tables, so an application cannot add one')
   FROM @prefix@_contracts c WHERE c.contract = NEW.contract AND c.capture IS NOT NULL;
+  @event_faults@
   SELECT RAISE(ABORT, 'eventpact: no registry id is bound to this revision. Run eventpact db bind from the checkout that built the program')
   FROM (SELECT NEW.key_schema AS digest UNION SELECT NEW.value_schema) WHERE digest IS NOT NULL
     AND NOT EXISTS (SELECT 1 FROM @prefix@_bindings b WHERE b.contract = NEW.contract AND b.schema = digest);
@@ -43,7 +44,7 @@ SELECT NULL AS contract, NULL AS state_key, NULL AS event_key, NULL AS key_schem
       SELECT frame || substr(NEW.payload, 6) FROM @prefix@_frames f WHERE f.contract = c.contract AND f.schema = NEW.value_schema
     ), NEW.payload) AS BLOB),
     c.contract, iif(NEW.state_key IS NULL, NULL, max(coalesce(s.sequence, 0) + 1, @now@)),
-    coalesce(NEW.op, iif(s.hash IS NULL, 'INSERT', 'UPDATE')), NEW.traceparent
+    @event_op@, NEW.traceparent
   FROM @prefix@_contracts c
   LEFT JOIN @prefix@_state s ON s.contract = c.contract AND s.key_hash = CAST(NEW.state_key AS BLOB)
   WHERE c.contract = NEW.contract;

@@ -7,6 +7,7 @@ use crate::drained::outbox::triggers::{Event, Untriggered};
 use crate::drained::outbox::{Fixed, Install, Parts, Scripts, drop_trigger};
 use crate::drained::watches::Watch;
 use crate::drained::{Marks, Syntax};
+use crate::outbox::added::Call;
 use eventpact_model::database::Database;
 use replaced::{known, replaced};
 use std::collections::BTreeMap;
@@ -78,7 +79,18 @@ impl Scripts for Sqlite {
         let replacements = triggers.iter().flat_map(|it| {
             [drop_trigger(&it.name), format!("CREATE TRIGGER {} {}", it.name, it.definition)]
         });
-        let constants = [("bytes", hex::encode(Vec::from_iter(0..=u8::MAX))), ("now", NOW.into())];
+        let start = |bytes: &str, count| format!("lower(hex(substr({bytes}, 1, {count})))");
+        let call = Call::new(outbox.model, install.plan, "NEW.contract", "NEW.", start);
+        let refusals = call.faults().into_iter().map(|(test, fault)| {
+            let message = self.string(&format!("eventpact: cannot add this event: {fault}"));
+            format!("SELECT RAISE(ABORT, {message})\nWHERE {test};")
+        });
+        let constants = [
+            ("bytes", hex::encode(Vec::from_iter(0..=u8::MAX))),
+            ("now", NOW.into()),
+            ("event_faults", Vec::from_iter(refusals).join("\n")),
+            ("event_op", call.op("s.hash IS NOT NULL")),
+        ];
         vec![
             ("probes", outbox.statements(install.probes())),
             ("triggers", outbox.statements(replacements)),

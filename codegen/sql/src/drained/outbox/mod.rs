@@ -44,7 +44,7 @@ const TABLES: [&str; 14] = [
 
 /// One project's outbox.
 pub struct DrainedOutbox<'a> {
-    model: &'a Model,
+    pub(crate) model: &'a Model,
     pub(crate) settings: DatabaseSettings,
     engine: &'static dyn Scripts,
 }
@@ -68,6 +68,7 @@ impl<'a> DrainedOutbox<'a> {
         let published = Vec::from_iter(self.model.own().filter(|entry| entry.is_published()));
 
         let mut parts = self.engine.install(&Install {
+            plan,
             outbox: self,
             relations: mappings.iter().flat_map(|(_, mapping)| &mapping.query.relations).collect(),
             triggers: &triggers,

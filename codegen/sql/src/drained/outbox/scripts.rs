@@ -6,7 +6,7 @@ use crate::drained::watches::Watch;
 use crate::drained::{Marks, Syntax, member};
 use crate::names::backticked;
 use eventpact_model::database::Database;
-use eventpact_model::plan::Relation;
+use eventpact_model::plan::{Plan, Relation};
 use indexmap::IndexSet;
 
 /// The text for each `@name@` of a template.
@@ -64,6 +64,7 @@ pub struct Fixed {
 /// What is being installed.
 pub struct Install<'a> {
     pub outbox: &'a DrainedOutbox<'a>,
+    pub plan: &'a Plan,
     /// Of every mapping that the drain runs.
     pub relations: Vec<&'a Relation>,
     pub triggers: &'a [Trigger<'a>],

@@ -16,7 +16,7 @@ BEGIN
   RETURN overlay(message PLACING int4send(registry_id) FROM 2);
 END $$;
 
--- Adds an event that the application has encoded. A null payload is a tombstone, and a null op is INSERT or UPDATE.
+-- Adds an event that the application has encoded. A null payload is a tombstone, and a null op is the one that fits.
 CREATE OR REPLACE FUNCTION @schema@.add_event(
   name text, state_key text, event_key bytea, key_schema text, payload bytea, value_schema text, op text, traceparent text
 ) RETURNS void
@@ -26,10 +26,15 @@ DECLARE
   target   @schema@.contracts := @schema@.installed(name);
   was_live boolean := false;
   number   bigint;
+  fault    text;
 BEGIN
   IF target.capture IS NOT NULL THEN
     RAISE wrong_object_type USING
       MESSAGE = format('eventpact: the events of %s are made from tables, so an application cannot add one', name);
+  END IF;
+  fault := @event_fault@;
+  IF fault IS NOT NULL THEN
+    RAISE invalid_parameter_value USING MESSAGE = format('eventpact: cannot add this event of %s: %s', name, fault);
   END IF;
   IF state_key IS NOT NULL THEN
     -- The key's row stays locked until commit, so its sequence rises in the order of the log.
@@ -45,7 +50,7 @@ BEGIN
   INSERT INTO @schema@.outbox (topic, event_key, payload, contract, sequence, op, traceparent)
   VALUES (
     target.topic, @schema@.with_bound_id(name, key_schema, event_key), @schema@.with_bound_id(name, value_schema, payload),
-    name, number, coalesce(op, CASE WHEN was_live THEN 'UPDATE' ELSE 'INSERT' END), traceparent
+    name, number, @event_op@, traceparent
   );
 END $$;
 

@@ -20,12 +20,13 @@ use crate::drained::watches::route;
 use crate::edges::{Edges, column};
 use crate::expression::Printer;
 use crate::names::shortened;
+use crate::outbox::added::Call;
 use crate::outbox::{LAYOUT, bodies, installed_mapping, losses, revisions};
 use crate::postgres::encoding::Encoding;
 use crate::postgres::walk::Walk;
 use crate::postgres::{Postgres, array, bytes, regclass, string};
 use crate::template::fill;
-use crate::text::{call, comment, list, parenthesised, words};
+use crate::text::{call, case, comment, list, parenthesised, words};
 use eventpact_model::database::{ColumnType, Dialect};
 use eventpact_model::format::{SchemaDigests, digest};
 use eventpact_model::plan::{Mapping, Plan};
@@ -171,6 +172,7 @@ impl<'a> Outbox<'a> {
         let appends = appends.map(|names| format!("ARRAY[{}]", names.join(", ")));
         let mut fixed = inserts::hooks::parts(&self.pg.schema, appends.as_deref());
         fixed.extend(functions::parts(&mapped));
+        fixed.extend(self.event_checks(plan));
         events::add_dispatch(&mapped, &versions, &mut script);
         let sources = triggers::add(&mapped, &mut script);
         let mut cleanup = array([""; 0], "text");
@@ -219,6 +221,15 @@ impl<'a> Outbox<'a> {
             ("generated", script.statements.join("\n\n")),
         ];
         self.fill(include_str!("install.sql"), &parts) + "\n"
+    }
+
+    /// The parts of `add_event` that depend on the contracts.
+    fn event_checks(&self, plan: &Plan) -> [(&'static str, String); 2] {
+        let start = |bytes: &str, count| format!("encode(substr({bytes}, 1, {count}), 'hex')");
+        let call = Call::new(self.model, plan, "name", "", start);
+        let faults = call.faults().into_iter().map(|(test, fault)| (test, string(fault)));
+        let fault = case("", &Vec::from_iter(faults), "NULL");
+        [("event_fault", fault), ("event_op", call.op("was_live"))]
     }
 
     pub fn uninstall(&self) -> String {

@@ -30,7 +30,7 @@ pub struct Held<'a> {
 /// A producer that passes over the held topics.
 pub struct Sender<'a> {
     held: &'a Held<'a>,
-    producer: Producer,
+    pub producer: Producer,
 }
 
 pub async fn count(database: &Database) -> Result<u64> {

@@ -43,8 +43,12 @@ pub async fn missed(database: &Database) -> Result<Vec<String>> {
 /// Before anything is sent. The outbox forgets what it has delivered, so after a trial with another prefix or cluster,
 /// or when a topic has to be made again, the topics lack keys. A resend is recorded before its topic is created, since
 /// nothing shows the loss afterwards.
-pub async fn prepare_topics(turn: &Turn<'_>, destination: &Destination) -> Result {
-    let cluster = Producer::new(destination, None)?.cluster_id().await?;
+pub async fn prepare_topics(
+    turn: &Turn<'_>,
+    destination: &Destination,
+    producer: &Producer,
+) -> Result {
+    let cluster = producer.cluster_id().await?;
     let (database, now) = (turn.database, format!("{cluster} {}", destination.topic_prefix));
     let before = database.row("SELECT r.sends_to FROM @schema@.relay r", &[]).await?[0].text();
     let missing = missing_topics(destination, turn.monitor).await?;

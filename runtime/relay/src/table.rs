@@ -4,7 +4,7 @@
 //! position, so a row that commits late is simply found later. A key's rows are written under that key's lock, so a
 //! reader that sees one also sees those before it.
 
-use crate::held::Held;
+use crate::held::Sender;
 use crate::lease::Lease;
 use crate::message::{BATCH_BYTES, Message};
 use crate::monitor::Part;
@@ -12,11 +12,13 @@ use crate::turn::Turn;
 use eventpact_outbox::database::{Cell, Connection, Database, Parameter, Row, Statement};
 use eventpact_outbox::operations::{Fault, Result};
 use std::ops::ControlFlow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const MOST_ROWS: usize = 2000;
 /// Between two looks for events that the application has added.
 const PAUSE: Duration = Duration::from_millis(100);
+/// How often it asks whether an install has changed the cleanup, under which the table would only look idle.
+const CHECK_EVERY: Duration = Duration::from_secs(5);
 
 /// Reads a table's first rows, in pages of bounded weight.
 pub struct Pages<'a> {
@@ -113,12 +115,15 @@ fn message(mut row: Row) -> Result<Message> {
 }
 
 /// On MySQL, MariaDB and SQLite. It reads through the lease's connection, so it finds nothing more once that is lost.
-pub async fn deliver(turn: &Turn<'_>, lease: &Lease<'_>, held: &Held<'_>) -> Result {
-    let (sender, mut pages) = (held.sender()?, Pages::of_outbox(turn.database));
+pub async fn deliver(turn: &Turn<'_>, lease: &Lease<'_>, sender: &Sender<'_>) -> Result {
+    let (mut pages, mut next_check) = (Pages::of_outbox(turn.database), Instant::now());
     while !*turn.stop.0.borrow() {
         let page = pages.read(&mut *lease.connection.lock().await, "true", &[]).await?;
         if page.messages.is_empty() {
-            require_kept(turn).await?;
+            if Instant::now() >= next_check {
+                require_kept(turn).await?;
+                next_check = Instant::now() + CHECK_EVERY;
+            }
             turn.monitor.works(Part::Delivery);
             tokio::time::timeout(PAUSE, turn.written.notified()).await.ok();
             continue;

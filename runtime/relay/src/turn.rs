@@ -41,12 +41,14 @@ impl<'a> Turn<'a> {
     pub async fn run(&self, lease: &Lease<'_>, destination: &Destination) -> Result {
         let held = Held::load(self, destination).await?;
         let deliver = async || {
-            if self.stop.unless(resend::prepare_topics(self, destination)).await?.is_none() {
+            let sender = held.sender()?;
+            let preparing = resend::prepare_topics(self, destination, &sender.producer);
+            if self.stop.unless(preparing).await?.is_none() {
                 return Ok(());
             }
             match &self.source.slots {
-                Some(slots) => postgres::deliver(self, slots, destination, &held).await,
-                None => table::deliver(self, lease, &held).await,
+                Some(slots) => postgres::deliver(self, slots, destination, &sender).await,
+                None => table::deliver(self, lease, &sender).await,
             }
         };
         let others = async {
@@ -74,6 +76,9 @@ impl<'a> Turn<'a> {
     }
 
     pub async fn run_without_sending(&self) -> Result {
+        // Whoever reads the table does the delivering.
+        self.monitor.works(Part::Delivery);
+        self.monitor.begin_turn();
         tokio::try_join!(
             self.persist(Part::Log, async || postgres::follow_log(self, false).await),
             self.persist(Part::Drain, async || drain::run(self, &[Part::Log]).await),

@@ -55,6 +55,24 @@ fn what_cannot_work_is_refused_at_the_start() {
 }
 
 #[test]
+fn a_trial_on_stdout_is_healthy_and_logs_only_json() {
+    let cluster = MockCluster::new(1).unwrap();
+    let rig = Rig::new(Database::sqlite(), "queue", "keep", cluster.bootstrap_servers());
+    let mut trial =
+        Relay::start(&mut rig.command("relay --to stdout --format json --listen 127.0.0.1:0"));
+    trial.says("waiting for events").says(r#""contract":"item@1""#);
+    trial.health_is(200, r#""state":"active""#);
+    trial.metric_is("healthy", |it| it == 1.0);
+    rig.sql("ALTER TABLE eventpact_queue RENAME TO aside");
+    trial.health_is(503, "eventpact_queue");
+    rig.sql("ALTER TABLE aside RENAME TO eventpact_queue");
+    trial.health_is(200, "active");
+    for line in (trial.output() + &trial.stop()).lines() {
+        assert!(line.parse::<serde_json::Value>().is_ok_and(|it| it.is_object()), "{line}");
+    }
+}
+
+#[test]
 fn a_users_table_is_not_taken_for_one_of_the_relays() {
     let store = crate::stress::store::Store::new(Database::sqlite(), "queue", "keep");
     let project = &store.projects[0];

@@ -1,5 +1,6 @@
 //! Repeats a round of work across outages, until a signal says to stop.
 
+use super::output::{note, warn};
 use crate::invocation::{Failure, Outcome};
 use eventpact_outbox::operations::Fault;
 use std::ops::ControlFlow;
@@ -16,14 +17,14 @@ pub async fn follow(mut round: impl AsyncFnMut() -> Outcome<ControlFlow<()>>) ->
             match round().await {
                 Ok(ControlFlow::Break(())) => return Ok(()),
                 Ok(ControlFlow::Continue(())) if failing => {
-                    anstream::eprintln!("the database answers again");
+                    note("the database answers again");
                     failing = false;
                 }
                 Ok(ControlFlow::Continue(())) => {}
                 Err(failure) => {
                     let Some(fault) = transient(&failure) else { return Err(failure) };
                     if !failing {
-                        anstream::eprintln!("warning: {fault}; trying again");
+                        warn(&format!("{fault}; trying again"));
                     }
                     failing = true;
                 }

@@ -35,6 +35,13 @@ impl Progress {
         Ok(Self { bar, unit, logged: Instant::now() })
     }
 
+    /// For work whose size is not known.
+    #[cfg(feature = "relay")]
+    pub fn unbounded(label: &str, unit: &'static str) -> Self {
+        let bar = ProgressBar::hidden().with_prefix(label.to_owned());
+        Self { bar, unit, logged: Instant::now() }
+    }
+
     pub fn reach(&mut self, done: u64) {
         // Live writes add to the work after it was counted.
         self.bar.set_length(self.bar.length().unwrap_or_default().max(done));
@@ -50,6 +57,24 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }
+}
+
+/// A line on standard error. Where a command keeps a log, it is one of the log's, and so has its format.
+pub fn note(text: &str) {
+    #[cfg(feature = "relay")]
+    if tracing::dispatcher::has_been_set() {
+        return tracing::info!("{text}");
+    }
+    anstream::eprintln!("{text}");
+}
+
+/// As [`note`].
+pub fn warn(text: &str) {
+    #[cfg(feature = "relay")]
+    if tracing::dispatcher::has_been_set() {
+        return tracing::warn!("{text}");
+    }
+    anstream::eprintln!("warning: {text}");
 }
 
 /// Stands for a value that is marked `pii`.

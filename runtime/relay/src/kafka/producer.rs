@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 use tokio::sync::Notify;
 
-const UNREACHABLE: &str = "no Kafka broker can be reached";
+pub const UNREACHABLE: &str = "no Kafka broker can be reached";
 
 /// It is of no use after a failure.
 pub struct Producer {
@@ -77,11 +77,12 @@ impl Producer {
     }
 
     /// Fails if no broker answers.
-    pub async fn cluster_id(self) -> Result<String> {
+    pub async fn cluster_id(&self) -> Result<String> {
+        let client = self.client.clone();
         let asking = tokio::task::spawn_blocking(move || {
-            let found = self.client.client().fetch_cluster_id(Duration::from_secs(3));
+            let found = client.client().fetch_cluster_id(Duration::from_secs(3));
             let failure = |reason| Fault::passing(format!("{UNREACHABLE}: {reason}"));
-            found.ok_or_else(|| failure(self.client.context().last_error()))
+            found.ok_or_else(|| failure(client.context().last_error()))
         });
         asking.await.map_err(|error| Fault::passing(error.to_string()))?
     }
@@ -195,7 +196,7 @@ impl Listener {
         self.has_failed.store(true, SeqCst);
     }
 
-    fn last_error(&self) -> String {
+    pub fn last_error(&self) -> String {
         self.last_error.lock().map(|reason| reason.clone()).unwrap_or_default()
     }
 }

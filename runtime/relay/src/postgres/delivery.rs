@@ -4,7 +4,7 @@ use super::pgoutput::{Change, Relation, Value};
 use super::stream::{Item, Stream, unix_ms};
 use super::{Slots, position, prune, setup};
 use crate::Destination;
-use crate::held::{Held, Sender};
+use crate::held::Sender;
 use crate::kafka::Receipt;
 use crate::message::{BATCH_BYTES, Message};
 use crate::monitor::Part;
@@ -25,11 +25,10 @@ pub async fn deliver(
     turn: &Turn<'_>,
     slots: &Slots,
     destination: &Destination,
-    held: &Held<'_>,
+    sender: &Sender<'_>,
 ) -> Result {
-    let sender = held.sender()?;
     let opening = async {
-        let from = setup::prepare(turn, slots, &sender).await?;
+        let from = setup::prepare(turn, slots, sender).await?;
         Stream::open(turn.source, [&slots.name; 2].map(String::as_str), from, true, None).await
     };
     let Some(stream) = turn.stop.unless(opening).await? else { return Ok(()) };
@@ -45,7 +44,7 @@ pub async fn deliver(
     let mut pump = Pump {
         turn,
         slots,
-        sender: &sender,
+        sender,
         window: VecDeque::new(),
         weight: 0,
         delivered: stream.reached,

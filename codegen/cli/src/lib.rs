@@ -23,8 +23,8 @@ mod output;
 mod publish;
 mod registry;
 mod report;
-// Only the comparison in a database reads all of it.
-#[cfg_attr(not(feature = "db"), allow(dead_code))]
+// Only the comparisons of tables and topics read all of it.
+#[cfg_attr(not(feature = "relay"), allow(dead_code))]
 mod rollout;
 mod sample;
 mod scratch;
@@ -123,7 +123,7 @@ enum Command {
     #[command(after_help = examples(&["explain item", "explain field-missing"]))]
     Explain(explain::Arguments),
     /// Show the progress of a move to a contract's next version, and the next step
-    #[command(after_help = examples(&["rollout item --database postgres://localhost/shop"]))]
+    #[command(after_help = examples(&["rollout item --database postgres://localhost/shop", "rollout item_click --kafka localhost:9092 --since 1h --check"]))]
     Rollout(rollout::Arguments),
     /// Show the tables that eventpact reads from the project's DDL
     Tables(tables::Arguments),

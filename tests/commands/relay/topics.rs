@@ -152,6 +152,7 @@ impl Topics {
     pub fn create(&self, topic: &str) {
         let name = format!("{}{topic}", self.prefix);
         let new = NewTopic::new(&name, 3, TopicReplication::Fixed(1)).set("retention.ms", "-1");
+        let new = new.set("message.timestamp.type", "CreateTime");
         let results =
             self.administer(async |admin| admin.create_topics([&new], &AdminOptions::new()).await);
         results.unwrap().remove(0).unwrap();

@@ -220,7 +220,10 @@ pub fn what_the_database_cannot_show_is_unknown(shop: &mut Shop) {
             ["ok", "unknown", filled]
         );
         assert_has(&found, json!({"ready": false, "comparison": null}));
-        assert!(found["checks"][3]["summary"].as_str().unwrap().contains(why), "{found}");
+        let summary = found["checks"][3]["summary"].as_str().unwrap();
+        let way_out =
+            if name == "rekeyed" { "confirm it yourself" } else { "add `--kafka HOST:PORT`" };
+        assert!(summary.contains(why) && summary.contains(way_out), "{found}");
     }
 
     shop.sql.run("DELETE FROM eventpact_state WHERE contract = 'rekeyed@2'");

@@ -68,8 +68,8 @@ fn without_a_database_nothing_is_ready_or_done() {
         .exits(0)
         .says("from note@1: retired")
         .says("also note@3: draft")
-        .says("unknown  installed  no database was given")
-        .says("the application must write the events of note@2")
+        .never_says("installed")
+        .says("note@1 is retired, so there is nothing to compare with; confirm it yourself")
         .says("undeclared readers may remain")
         .never_says("done");
     rollout(&project, "note@1 --check").exits(1);

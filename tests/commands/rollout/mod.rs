@@ -3,6 +3,7 @@
 mod comparing;
 mod files;
 mod moving;
+mod on_kafka;
 
 use crate::operations::shop::Shop;
 use crate::stress::store::Database;
@@ -63,43 +64,4 @@ mod on_mysql {
 
 mod on_mariadb {
     on_every_engine!(Database::Mysql(Mariadb::fresh()), #[ignore = "needs MariaDB: tests/run mariadb"]);
-}
-
-mod on_kafka {
-    use super::*;
-    use crate::relay::process::Relay;
-    use eventpact_tests::eventpact;
-    use eventpact_tests::servers::{Kafka, fresh_name};
-
-    #[test]
-    #[ignore = "needs Kafka: tests/run kafka"]
-    fn a_version_is_ready_once_the_relay_has_sent_it() {
-        let mut shop = Shop::new(Database::sqlite());
-        shop.add_items(1..=20);
-        shop.install(7);
-        shop.project.write("item2.yaml", moving::NEXT.replace("item.price + 1", "item.price"));
-        shop.project.edit("item2.yaml", "status: draft", "status: active");
-        shop.project.run(&["lock"]).exits(0);
-        for command in ["install", "bind item@2 --id 8", "drain"] {
-            shop.db(command).exits(0);
-        }
-        let check = format!("item --check --database {}", shop.url);
-        rollout(&shop.project, &check).exits(1).says("unknown  delivered");
-
-        let words = format!(
-            "relay --to kafka://{} --topic-prefix {}. --create-topics",
-            Kafka::address(),
-            fresh_name()
-        );
-        let mut command = eventpact();
-        command.current_dir(shop.project.root()).env("DATABASE_URL", &shop.url);
-        let relay = Relay::start(command.args(words.split(' ')));
-        crate::relay::eventually(|| {
-            let outcome = rollout(&shop.project, &check);
-            if outcome.status == Some(0) { Ok(()) } else { Err(outcome.text()) }
-        });
-        assert_eq!(shop.count("outbox"), 0);
-        relay.stop();
-        rollout(&shop.project, &check).exits(1).says("the relay is not running");
-    }
 }

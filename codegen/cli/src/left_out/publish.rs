@@ -26,3 +26,8 @@ pub fn newest(_: &str, _: &Options, _: &str) -> Outcome<(Value, Option<Compatibi
 pub fn and_bind(_: &str, _: &crate::registry::Options, _: &Model, _: &str) -> Outcome<Vec<String>> {
     needs("--registry", "publish")
 }
+
+#[cfg(feature = "relay")]
+pub fn ids(_: &str, _: &Options, _: &Model, _: &str) -> Outcome<Vec<crate::binding::Binding>> {
+    needs("--registry", "publish")
+}

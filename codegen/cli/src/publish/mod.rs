@@ -160,6 +160,15 @@ pub fn and_bind(
     Ok(lines)
 }
 
+/// For `rollout --registry`: the ids that the revisions of a contract's versions have. It writes nothing.
+#[cfg(feature = "relay")]
+pub fn ids(url: &str, options: &Options, model: &Model, name: &str) -> Outcome<Vec<Binding>> {
+    let prefix = options.topic_prefix.as_ref().map_or("", TopicPrefix::as_str);
+    let mut subjects = subjects::of(model, prefix, false)?;
+    subjects.retain(|subject| subject.entry.contract.name == name && !subject.is_key);
+    Ok(survey::all(&options.api(url)?, subjects)?.iter().map(Survey::binding).collect())
+}
+
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
     db::prepare(arguments.database.as_deref())?;
     let api = arguments.options.api(&arguments.registry)?;

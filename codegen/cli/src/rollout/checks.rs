@@ -39,10 +39,12 @@ pub struct Inspection {
     pub old_is_installed: Option<bool>,
 }
 
-/// The events that the two versions give for the same rows.
+/// The events that the two versions give for the same rows, or have on their topics.
 #[derive(Default, Serialize)]
 pub struct Comparison {
-    /// The fields by which events were paired.
+    /// `tables` or `topics`.
+    pub source: &'static str,
+    /// The fields by which events were paired. Append-only events have none, and pair if all their values agree.
     pub by: Vec<String>,
     /// Pairs of events.
     pub compared: u64,
@@ -69,6 +71,13 @@ pub struct Keys {
     pub examples: Vec<String>,
 }
 
+impl Comparison {
+    /// What it counts.
+    pub fn unit(&self) -> &'static str {
+        if self.by.is_empty() { "event" } else { "key" }
+    }
+}
+
 impl Step {
     pub fn new(id: &'static str, text: impl Into<String>) -> Self {
         Self { id, text: text.into(), command: None }
@@ -92,7 +101,13 @@ impl Inspection {
         self.add(name, Verdict::Unknown, summary.into(), None);
     }
 
+    pub fn is_ok(&self, name: Name) -> bool {
+        self.checks.iter().any(|check| check.name == name && check.verdict == Verdict::Ok)
+    }
+
+    /// It replaces an earlier verdict.
     fn add(&mut self, name: Name, verdict: Verdict, summary: String, step: Option<Step>) {
+        self.checks.retain(|check| check.name != name);
         self.checks.push(Check { name, verdict, summary, step });
         self.checks.sort_by_key(|check| check.name);
     }

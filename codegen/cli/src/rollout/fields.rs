@@ -99,6 +99,27 @@ impl<'a> Fields<'a> {
         })
     }
 
+    /// Whether a shared field is a claim check in either version, or has one inside.
+    pub fn has_claim_check(&self, place: usize) -> bool {
+        let (mut pending, mut seen) = (vec![&self.records[0].pairs[place]], Vec::new());
+        while let Some(pair) = pending.pop() {
+            if pair.members.iter().any(|member| member.claim_check) {
+                return true;
+            }
+            let mut form = &pair.form;
+            while let Form::Items(inner) = form {
+                form = inner;
+            }
+            if let Form::Members(record) = form
+                && !seen.contains(record)
+            {
+                seen.push(*record);
+                pending.extend(&self.records[*record].pairs);
+            }
+        }
+        false
+    }
+
     /// Two types are paired once, which also ends a recursion.
     fn record(&mut self, names: [&'a str; 2], path: &str) -> usize {
         if let Some(known) = self.records.iter().position(|record| record.names == names) {

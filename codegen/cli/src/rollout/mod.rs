@@ -1,20 +1,23 @@
 //! `eventpact rollout`: where a move from one version of a contract to the next stands. It changes nothing.
 //!
-//! The files say what should be. `db::inspect` says what a database has, and what it did not check is never called fine.
+//! The files say what should be. A database and the topics say what is, and what was not checked is never called fine.
 
 pub mod checks;
+mod evidence;
 pub mod fields;
+mod kafka;
 mod next;
 mod readers;
 mod text;
 mod versions;
 
 pub use checks::{Comparison, Inspection, Keys, Name, Step};
+pub use kafka::Kafka;
 pub use versions::{Version, Writer};
 
-use crate::db;
 use crate::invocation::{Failure, Invocation, Needs, Outcome};
 use crate::output::Format;
+use crate::{db, relay};
 use anyhow::anyhow;
 use eventpact_model::diagnostic::quoted;
 use eventpact_model::schema::{Status, Stream, Word};
@@ -43,6 +46,8 @@ pub struct Arguments {
     /// How to print the result
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
+    #[command(flatten)]
+    kafka: Kafka,
 }
 
 /// Two versions of a contract.
@@ -53,6 +58,9 @@ pub struct Move<'a> {
     pub fields: Fields<'a>,
     pub ignored: &'a [String],
     pub ignores_keys: bool,
+    pub reads_topics: bool,
+    /// Earlier events of append-only streams are left out.
+    pub since_ms: Option<i64>,
 }
 
 #[derive(Serialize)]
@@ -83,12 +91,14 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
         fields: Fields::new([old.contract, new.contract]),
         ignored: &arguments.ignore,
         ignores_keys: arguments.ignore_keys,
+        reads_topics: arguments.kafka.brokers.is_some(),
+        since_ms: arguments.kafka.since,
     });
     let readers = readers::of(project, old, new);
     let (inspection, next) = match &change {
         Some(change) => {
-            change.refuse_unknown_fields()?;
-            let inspection = change.inspect(url)?;
+            change.refuse_idle_options()?;
+            let inspection = change.inspect(url, &arguments.kafka)?;
             let next = next::step(change, &inspection, &readers);
             (inspection, next)
         }
@@ -101,7 +111,11 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
 }
 
 impl Move<'_> {
-    fn refuse_unknown_fields(&self) -> Outcome {
+    fn refuse_idle_options(&self) -> Outcome {
+        if self.since_ms.is_some() && self.new.contract.stream == Stream::Changelog {
+            let new = self.new;
+            return Err(anyhow!("`--since` is for append-only streams; {new} is a changelog, so every key's last event counts").into());
+        }
         let shared = self.fields.shared.iter().chain(&self.fields.incomparable);
         let known = Vec::from_iter(shared.map(|field| &field.name));
         let Some(name) = self.ignored.iter().find(|name| !known.contains(name)) else {
@@ -111,7 +125,7 @@ impl Move<'_> {
         Err(anyhow!("`{name}` is not a field that {old} and {new} share; those are {known}").into())
     }
 
-    fn inspect(&self, url: Option<&str>) -> Outcome<Inspection> {
+    fn inspect(&self, url: Option<&str>, kafka: &Kafka) -> Outcome<Inspection> {
         let new = self.new;
         let unpublished = match new.writer {
             Writer::Elsewhere => Some("another project publishes it".to_owned()),
@@ -130,49 +144,19 @@ impl Move<'_> {
                 }
                 None => found.ok(Name::Locked, "both versions match their locks"),
             }
+            if self.reads_topics && found.remedy().is_none() {
+                relay::inspect_topics(self, kafka, url, &mut found)?;
+            }
         }
-        let rest = match url {
-            Some(_) => "not checked until an earlier step is done",
-            None => "no database was given",
+        let is_held_up = url.is_some() || self.reads_topics && found.remedy().is_some();
+        let rest = match is_held_up {
+            true => "not checked until an earlier step is done",
+            false => "no database was given; add `--database URL`",
         };
-        let compares = !self.old.is(Status::Retired);
-        let names = Name::ALL.iter().copied().filter(|name| compares || *name != Name::Fields);
+        let names = Name::ALL.iter().copied().filter(|name| self.has_check(*name));
         found.complete(names, |name| {
             unpublished.clone().or_else(|| self.why_unknown(name)).unwrap_or_else(|| rest.into())
         });
         Ok(found)
-    }
-
-    /// Why no database can answer.
-    pub fn why_unknown(&self, name: Name) -> Option<String> {
-        let (old, new) = (self.old, self.new);
-        match (name, new.writer) {
-            (Name::Fields, _) => {
-                let reason = |version: Version| match version.writer {
-                    Writer::Tables if version.contract.stream == Stream::Changelog => None,
-                    Writer::Tables => Some(format!(
-                        "{version} is append-only, so the tables do not show what its events held"
-                    )),
-                    writer => Some(format!("{version} is {writer}, so compare the topics")),
-                };
-                reason(new).or_else(|| reason(old)).or_else(|| {
-                    self.fields.pairing().is_none().then(|| {
-                        "neither version has the other's key fields, so their events cannot be paired; \
-                         if a key field was renamed, list its old name in `aliases`"
-                            .into()
-                    })
-                })
-            }
-            (Name::Filled, Writer::Application) => Some(format!(
-                "the application must write the events of {new}, beside those of {old}"
-            )),
-            (Name::Filled, Writer::Joiner) => {
-                Some(format!("the job that `generate` writes for {new} must run and catch up"))
-            }
-            (_, Writer::Joiner) | (Name::Valid, Writer::Application) => {
-                Some(format!("{new} is {}", new.writer))
-            }
-            _ => None,
-        }
     }
 }

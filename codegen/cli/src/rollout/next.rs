@@ -71,9 +71,12 @@ pub fn step(change: &Move, found: &Inspection, readers: &[Reader]) -> Step {
     let unknown = found.checks.iter().filter(|check| check.verdict == Verdict::Unknown);
     let unknown = Vec::from_iter(unknown.map(|check| check.name.to_string())).join(", ");
     if !unknown.is_empty() {
-        let how = match (found.old_is_installed, new.writer) {
-            (None, Writer::Tables) => ", with `--database URL`",
-            _ => "",
+        let is_asked_for =
+            |option: &&str| found.checks.iter().any(|it| it.summary.contains(option));
+        let options = ["`--database URL`", "`--kafka HOST:PORT`", "`--registry URL`"];
+        let how = match Vec::from_iter(options.into_iter().filter(is_asked_for)).join(" and ") {
+            options if options.is_empty() => options,
+            options => format!(", with {options}"),
         };
         step.text = format!("confirm what was not checked ({unknown}){how}; then {}", step.text);
     }

@@ -75,7 +75,9 @@ fn differences(comparison: &Comparison) -> Vec<String> {
     let fields = comparison.differences.iter();
     let fields = fields.map(|it| (format!("keys whose `{}` differs", it.field), &it.keys));
     let alone = [("old", &comparison.only_old), ("new", &comparison.only_new)];
-    let alone = alone.map(|(side, keys)| (format!("keys that only the {side} version has"), keys));
+    let unit = comparison.unit();
+    let alone =
+        alone.map(|(side, keys)| (format!("{unit}s that only the {side} version has"), keys));
     let mut lines = Vec::from_iter(fields.chain(alone).filter(|it| it.1.count > 0).map(line));
     let invalid = [("old", comparison.invalid_old), ("new", comparison.invalid_new)];
     for (side, count) in invalid.into_iter().filter(|it| it.1 > 0) {

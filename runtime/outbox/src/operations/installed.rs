@@ -4,6 +4,7 @@ use super::{Fault, Operations, Result};
 use crate::database::Row;
 use eventpact_wire::stored::{LAYOUT, Stamp};
 use serde::Serialize;
+use std::collections::HashMap;
 
 pub const OLD_LAYOUT: &str = "an earlier release installed the outbox; run `eventpact db install`";
 
@@ -77,6 +78,17 @@ impl dyn Operations {
     pub async fn require_upgraded(&self) -> Result {
         self.installed().await?;
         if self.has_old_layout().await? { Err(Fault::refused(OLD_LAYOUT)) } else { Ok(()) }
+    }
+
+    /// By contract, each schema's digest with its registry id.
+    pub async fn bindings(&self) -> Result<HashMap<String, Vec<(String, i64)>>> {
+        let sql = "SELECT b.contract, b.schema, b.id FROM @schema@.bindings b";
+        let mut bindings = HashMap::<_, Vec<_>>::new();
+        for row in self.database().query(sql, &[]).await? {
+            let binding = (row[1].string(), row[2].required()?);
+            bindings.entry(row[0].string()).or_default().push(binding);
+        }
+        Ok(bindings)
     }
 
     /// Binds each id to the schema with its digest, and returns whether that replaced another id.

@@ -357,10 +357,47 @@ fn tables_are_joined_as_the_database_joins_them_also_after_a_restart() {
     database.run(&out.read("debezium/flink/teardown.sql").repeat(2));
 }
 
+/// A second version, which takes everything from nested fields: its time, its join, its condition and its values.
+const NESTED: &str = "
+contract: enriched_item_click
+version: 2
+owner: discovery
+topic: shop.enriched-item-click.v2
+key: generated
+stream: append_only
+format: json
+fields: {item_id: int64, session_id: string, item_name: optional<string>, country: string, zone: optional<int32>}
+source:
+  contract: item_click
+  time: item_click.visit.at
+  where: item_click.visit.session <> 'robot'
+  join: {item: {match: item_click.visit.item = item.id, optional: true}}
+  select:
+    item_id: visit.item
+    session_id: item_click.visit.session
+    item_name: item.label.text
+    country: item_click.visit.country
+    zone: item_click.visit.place.zone
+";
+
+const VISIT: &str = "  visit: Visit
+types:
+  Place: {fields: {zone: int32}}
+  Visit: {fields: {item: int64, session: string, at: timestamp_millis, country: {type: string, default: PE}, place: optional<Place>}}
+";
+
 fn clicks_carry_the_item_as_it_was(format: &str) {
     let project = Scratch::copy_of(&repository("contracts"));
     std::fs::remove_dir_all(project.path("lock")).unwrap();
     project.write("eventpact.yaml", project.read("eventpact.yaml") + "defaults: {partitions: 3}\n");
+    project.write("nested.yaml", NESTED);
+    project.write("item_click.yaml", project.read("item_click.yaml") + VISIT);
+    project.edit(
+        "item.yaml",
+        "\nsource:",
+        "  label: Label\ntypes: {Label: {fields: {text: string}}}\nsource:",
+    );
+    project.edit("item.yaml", "  select:\n", "  select:\n    label: {select: {text: item.name}}\n");
     for input in ["item.yaml", "item_click.yaml"] {
         project.write(input, project.read(input) + &format!("format: {format}\n"));
     }
@@ -387,7 +424,7 @@ fn clicks_carry_the_item_as_it_was(format: &str) {
         producer.flush(Duration::from_secs(60)).unwrap();
     };
     let item = |id: i64, name: Option<&str>, time| {
-        let event = name.map(|name| json!({"id": id, "name": name, "price": "1.00", "listed_on": "2024-01-01", "brand_name": "Acme", "tags": []}));
+        let event = name.map(|name| json!({"id": id, "name": name, "price": "1.00", "listed_on": "2024-01-01", "brand_name": "Acme", "tags": [], "label": {"text": name}}));
         send("item", &id.to_string(), event, time);
     };
     let click = |session: &str, item: i64, time: i64| {
@@ -395,7 +432,10 @@ fn clicks_carry_the_item_as_it_was(format: &str) {
             eventpact_runtime::Uuid::new_v4().to_string(),
             chrono::DateTime::from_timestamp_millis(time).unwrap(),
         );
-        let event = json!({"item_id": item, "session_id": session, "clicked_at": at.to_rfc3339()});
+        let place = (session == "before").then(|| json!({"zone": 4}));
+        let visit =
+            json!({"item": item, "session": session, "at": at.to_rfc3339(), "place": place});
+        let event = json!({"item_id": item, "session_id": session, "clicked_at": at.to_rfc3339(), "visit": visit});
         // It is sent later than it happened, and the join must go by when it happened.
         send("item_click", &key, Some(event), now());
         (key, at)
@@ -435,6 +475,22 @@ fn clicks_carry_the_item_as_it_was(format: &str) {
         events
     };
     enriched(4);
+    let Deployment { project, prefix, registry, .. } = &deployment;
+    let rollout = format!(
+        "rollout enriched_item_click --check --kafka {} --topic-prefix {prefix} --registry {}",
+        Kafka::address(),
+        registry.url
+    );
+    flink.until(|| {
+        let outcome = project.run(&Vec::from_iter(rollout.split(' ')));
+        if outcome.status == Some(0) { Ok(()) } else { Err(outcome.text()) }
+    });
+    let nested = BTreeMap::from_iter(messages(&format!("{prefix}shop.enriched-item-click.v2")));
+    let value = nested[first.0.as_bytes()].as_ref().unwrap();
+    assert_eq!(
+        serde_json::from_slice::<Value>(&value[5..]).unwrap(),
+        json!({"item_id": 1, "session_id": "before", "item_name": "Kettle", "country": "PE", "zone": 4})
+    );
     item(1, Some("Pot"), now());
     click("renamed again", 1, now() + 1);
     let events = enriched(5);

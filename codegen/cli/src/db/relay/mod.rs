@@ -2,6 +2,9 @@
 
 mod target;
 
+pub use super::rollout::topics::inspect as inspect_topics;
+pub use target::brokers;
+
 use super::follow::signal;
 use super::session::{Place, with_session};
 use super::tail;
@@ -19,7 +22,7 @@ use eventpact_relay::{Destination, Source, Stop};
 use eventpact_sql::kafka::topics;
 use eventpact_sql::{Deployment, debezium};
 use std::net::TcpListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use target::Target;
@@ -144,15 +147,6 @@ fn destination(
         )
         .into());
     }
-    let read = |path: &PathBuf| {
-        std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
-    };
-    let file = arguments.kafka_config.as_ref().map(read).transpose()?.unwrap_or_default();
-    let variables = std::env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let sizes = || project.model.own().map(|entry| topics::message_bytes(&entry.contract));
-    let sizes = sizes().min().unwrap_or(u32::MAX)..=sizes().max().unwrap_or(0);
-
     let topic_prefix = arguments.options.topic_prefix.clone().unwrap_or_default();
     let deployment = Deployment { topic_prefix, ..Deployment::default() };
     let published = topics::published(&project.model, &project.plan, &deployment);
@@ -162,11 +156,24 @@ fn destination(
         Topic::new(topic.name, contract, topic.partitions, settings.collect())
     });
     Ok(Destination {
-        kafka: Settings::new(brokers, &file, variables, sizes)?,
+        kafka: kafka_settings(brokers, arguments.kafka_config.as_deref(), &project.model)?,
         topics: topics.collect(),
         topic_prefix: deployment.topic_prefix.as_str().into(),
         keep: arguments.keep.unwrap_or_default(),
     })
+}
+
+/// From the file of `--kafka-config`, and the environment.
+pub fn kafka_settings(brokers: &str, config: Option<&Path>, model: &Model) -> Outcome<Settings> {
+    let read = |path: &Path| {
+        std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    };
+    let file = config.map(read).transpose()?.unwrap_or_default();
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let sizes = || model.own().map(|entry| topics::message_bytes(&entry.contract));
+    let sizes = sizes().min().unwrap_or(u32::MAX)..=sizes().max().unwrap_or(0);
+    Ok(Settings::new(brokers, &file, variables, sizes)?)
 }
 
 /// A registry that is away must not keep a relay from starting again, as long as no contract waits for it.

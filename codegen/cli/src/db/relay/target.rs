@@ -1,4 +1,4 @@
-//! The value of `--to`. No message quotes it, since somebody may have put a password there.
+//! The value of `--to`, and a list of brokers. No message quotes either, since somebody may have put a password there.
 
 use anyhow::{Result, bail, ensure};
 
@@ -19,24 +19,27 @@ impl Target {
                 "write `--to kafka://HOST:PORT` or `--to stdout`; TLS and SASL go in `--kafka-config FILE`"
             );
         }
-        let brokers = text
-            .split(',')
-            .map(|it| it.trim().trim_start_matches("kafka://").trim_end_matches('/'));
-        let brokers = Vec::from_iter(brokers);
-        let is_broker = |broker: &&str| {
-            let (host, port) = broker
-                .rsplit_once(':')
-                .filter(|_| !broker.ends_with(']'))
-                .unwrap_or((broker, "9092"));
-            let is_plain = host.chars().all(|c| c.is_ascii_alphanumeric() || "._-[:]".contains(c));
-            is_plain && !host.is_empty() && port.parse::<u16>().is_ok()
-        };
-        ensure!(
-            brokers.iter().all(is_broker),
-            "`--to` takes only hosts and ports, as in kafka://one:9092,two:9092; a login and other settings go in `--kafka-config FILE`"
-        );
-        Ok(Self::Kafka(brokers.join(",")))
+        brokers(&text, "--to").map(Self::Kafka)
     }
+}
+
+/// The value of `option`, as `bootstrap.servers` takes it. `kafka://` may be left out.
+pub fn brokers(text: &str, option: &str) -> Result<String> {
+    let text = text.to_ascii_lowercase();
+    let brokers =
+        text.split(',').map(|it| it.trim().trim_start_matches("kafka://").trim_end_matches('/'));
+    let brokers = Vec::from_iter(brokers);
+    let is_broker = |broker: &&str| {
+        let (host, port) =
+            broker.rsplit_once(':').filter(|_| !broker.ends_with(']')).unwrap_or((broker, "9092"));
+        let is_plain = host.chars().all(|c| c.is_ascii_alphanumeric() || "._-[:]".contains(c));
+        is_plain && !host.is_empty() && port.parse::<u16>().is_ok()
+    };
+    ensure!(
+        brokers.iter().all(is_broker),
+        "`{option}` takes only hosts and ports, as in kafka://one:9092,two:9092; a login and other settings go in `--kafka-config FILE`"
+    );
+    Ok(brokers.join(","))
 }
 
 #[test]

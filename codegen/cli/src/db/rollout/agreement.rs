@@ -1,30 +1,24 @@
-//! Compares the events that two versions give for the same rows. No value leaves this module, and no `pii` key.
+//! Compares the events that two versions give for the same rows, and judges a comparison.
 
-use super::join::{Join, Row};
-use super::values::Reader;
+use super::join::{Join, NO_ROOM, ROOM};
+use super::rows::{Rows, Tally};
 use crate::db::output::{Progress, counted, printable};
 use crate::db::session::Session;
 use crate::invocation::{Failure, Outcome};
-use crate::rollout::checks::Difference;
 use crate::rollout::fields::Pairing;
-use crate::rollout::{Comparison, Inspection, Keys, Move, Name, Step};
+use crate::rollout::{Comparison, Inspection, Move, Name, Step, Writer};
 use anyhow::Context;
 use eventpact_model::diagnostic::quoted;
 use eventpact_outbox::operations::Current;
-use serde_json::Value;
-use std::hash::{BuildHasher, RandomState};
-
-/// How many keys of each kind are named.
-const NAMED: usize = 3;
-/// The bytes of a temporary file that are in memory at once.
-const ROOM: u64 = 16 << 20;
-const NO_ROOM: &str = "cannot use the folder for temporary files";
 
 pub async fn check(change: &Move<'_>, session: &Session<'_>, found: &mut Inspection) -> Outcome {
     let Some(pairing) = change.fields.pairing() else { return Ok(()) };
-    match compare(change, &pairing, session).await {
+    match compare(change, pairing, session).await {
         Ok(comparison) => {
-            judge(change, &comparison, found);
+            // Rows that break the new version are left to the check that names them.
+            let keys_differ =
+                comparison.only_new.count > 0 || comparison.only_old.count > comparison.invalid_new;
+            judge(change, &comparison, keys_differ, &[], found);
             found.comparison = Some(comparison);
         }
         // A role that may not read the tables can still make the other checks.
@@ -36,34 +30,30 @@ pub async fn check(change: &Move<'_>, session: &Session<'_>, found: &mut Inspect
     Ok(())
 }
 
-/// Rows that break the new version are left to the check that names them.
-fn judge(change: &Move, comparison: &Comparison, found: &mut Inspection) {
+/// `unread` has the shared fields whose values were out of reach.
+pub fn judge(
+    change: &Move,
+    comparison: &Comparison,
+    keys_differ: bool,
+    unread: &[&String],
+    found: &mut Inspection,
+) {
     let Move { old, new, ignored, .. } = change;
     let counts = |name: &&String| !ignored.contains(name);
     let differing =
         Vec::from_iter(comparison.differences.iter().map(|it| &it.field).filter(counts));
-    let skipped =
-        Vec::from_iter(change.fields.incomparable.iter().map(|it| &it.name).filter(counts));
+    let incomparable = change.fields.incomparable.iter().map(|it| &it.name);
+    let skipped = Vec::from_iter(incomparable.chain(unread.iter().copied()).filter(counts));
     let flag = |names: &[&String]| Vec::from_iter(names.iter().map(|it| it.as_str())).join(",");
-    let reconcile = |flag: &str| {
-        let file = new.file();
-        Step::new(
-            "reconcile",
-            format!(
-                "correct the `source` in {file}, or add `{flag}` if the difference is intended"
-            ),
-        )
-    };
-    let keys_differ =
-        comparison.only_new.count > 0 || comparison.only_old.count > comparison.invalid_new;
-    let keys = counted(comparison.compared, "key");
+    let (unit, keys) = (comparison.unit(), counted(comparison.compared, comparison.unit()));
     if !differing.is_empty() {
         let summary =
             format!("{old} and {new} disagree on {}; {keys} compared", quoted(&differing));
-        found.problem(Name::Fields, summary, reconcile(&format!("--ignore {}", flag(&differing))));
+        let step = reconcile(change, &format!("--ignore {}", flag(&differing)));
+        found.problem(Name::Fields, summary, step);
     } else if keys_differ && !change.ignores_keys {
-        let summary = format!("{old} and {new} have different keys; {keys} compared");
-        found.problem(Name::Fields, summary, reconcile("--ignore-keys"));
+        let summary = format!("{old} and {new} have different {unit}s; {keys} compared");
+        found.problem(Name::Fields, summary, reconcile(change, "--ignore-keys"));
     } else if !skipped.is_empty() {
         let summary = format!(
             "{} cannot be compared (add `--ignore {}` to accept that); the other fields agree in {keys}",
@@ -78,72 +68,41 @@ fn judge(change: &Move, comparison: &Comparison, found: &mut Inspection) {
     }
 }
 
+/// `flag` accepts the difference.
+pub fn reconcile(change: &Move, flag: &str) -> Step {
+    let (new, since) = (change.new, change.since_hint());
+    let what = match new.writer {
+        Writer::Application => format!("what the application writes for {new}"),
+        _ => format!("the `source` in {}", new.file()),
+    };
+    let text = format!("correct {what}, or add `{flag}` if the difference is intended{since}");
+    Step::new("reconcile", text)
+}
+
 async fn compare(
     change: &Move<'_>,
-    pairing: &Pairing,
+    pairing: Pairing,
     session: &Session<'_>,
 ) -> Outcome<Comparison> {
-    let (Move { old, new, fields, .. }, outbox) = (change, session.outbox);
-    let (pairs, names) = (&fields.records[0].pairs, [old.to_string(), new.to_string()]);
-    let readers = [Reader::new(fields, 0, old.contract)?, Reader::new(fields, 1, new.contract)?];
-    let key_pairs = || pairing.places.iter().map(|place| (&pairs[*place], *place));
-    let is_personal = key_pairs().any(|(pair, _)| pair.members.iter().any(|member| member.pii));
-    // Its key is random and stays in memory, so the temporary files reveal no value.
-    let hasher = RandomState::new();
-    let row = |side: usize, event: &Current| -> anyhow::Result<Row> {
-        let (state, values) = readers[side].shared(event)?;
-        let key = Vec::from_iter(key_pairs().map(|(_, place)| &values[place]));
-        let shown = key_pairs().map(|(pair, _)| pair.members[side].name);
-        let shown = Value::from_iter(shown.map(|name| (name, state[name].clone())));
-        Ok(Row {
-            id: [0, 1].map(|half| hasher.hash_one((half, &key))),
-            digests: values.iter().map(|value| hasher.hash_one(value)).collect(),
-            key: (!is_personal).then(|| printable(&shown.to_string())),
-        })
-    };
-
+    let (outbox, names) = (session.outbox, [change.old.to_string(), change.new.to_string()]);
+    let (unique, rows) = (pairing.side, Rows::new(change, Some(pairing), Vec::new())?);
     let total =
         async { Ok(outbox.count_rows(&names[0]).await? + outbox.count_rows(&names[1]).await?) };
     let mut progress = Progress::new("comparing", "events", total).await?;
-    let (mut join, mut invalid, mut seen) = (Join::new().context(NO_ROOM)?, [0, 0], 0);
+    let (mut join, mut invalid, mut seen) = (Join::new(), [0, 0], 0);
     let mut take = |side: usize, event: Option<Current>| {
         seen += 1;
         progress.reach(seen);
         invalid[side] += u64::from(event.is_none());
-        let add = |event| join.add(side, &row(side, &event)?).context(NO_ROOM);
+        let add = |event: Current| {
+            let state = rows.readers[side].decode_state(&event.payload)?;
+            join.add(side, &rows.row(side, &state, &event.bodies)?).context(NO_ROOM)
+        };
         event.map_or(Ok(()), add).map_err(|error| format!("{error:#}"))
     };
     outbox.current(&[&names[0], &names[1]], &mut take).await?;
 
-    let by = key_pairs().map(|(pair, _)| pair.members[1].name.into()).collect();
-    let mut comparison = Comparison {
-        by,
-        invalid_old: invalid[0],
-        invalid_new: invalid[1],
-        ..Comparison::default()
-    };
-    let mut differing = vec![Keys::default(); pairs.len()];
-    let tally = |rows: [Option<&Row>; 2]| match rows {
-        [Some(old), Some(new)] => {
-            comparison.compared += 1;
-            let digests = old.digests.iter().zip(&new.digests).zip(&mut differing);
-            digests.filter(|((old, new), _)| old != new).for_each(|(_, keys)| note(keys, new));
-        }
-        [Some(old), None] => note(&mut comparison.only_old, old),
-        [None, new] => new.into_iter().for_each(|new| note(&mut comparison.only_new, new)),
-    };
-    join.finish(pairing.side, ROOM, tally).context(NO_ROOM)?;
-    let differing = fields.shared.iter().zip(differing).filter(|(_, keys)| keys.count > 0);
-    comparison.differences =
-        differing.map(|(it, keys)| Difference { field: it.name.clone(), keys }).collect();
-    Ok(comparison)
-}
-
-/// It keeps the lowest keys, so that every run names the same ones.
-fn note(keys: &mut Keys, row: &Row) {
-    keys.count += 1;
-    keys.examples.extend(row.key.clone());
-    keys.examples.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
-    keys.examples.dedup();
-    keys.examples.truncate(NAMED);
+    let mut tally = Tally::new(&rows, "tables");
+    join.pairs(unique, ROOM, |pair| tally.add(pair)).context(NO_ROOM)?;
+    Ok(Comparison { invalid_old: invalid[0], invalid_new: invalid[1], ..tally.finish() })
 }

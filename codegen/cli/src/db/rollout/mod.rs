@@ -3,6 +3,9 @@
 mod agreement;
 mod delivery;
 mod join;
+mod rows;
+#[cfg(feature = "relay")]
+pub mod topics;
 mod values;
 
 use super::installed::{describe, owed};
@@ -56,14 +59,14 @@ impl Inspector<'_> {
         self.found
             .ok(Name::Installed, format!("{} is installed as this checkout has it", change.new));
         self.bound(new);
-        if change.why_unknown(Name::Fields).is_none() {
+        if change.why_tables_cannot_compare().is_none() {
             agreement::check(change, self.session, &mut self.found).await?;
         }
         if change.new.writer == Writer::Tables {
             self.filled(new).await?;
             self.valid(new).await?;
         }
-        delivery::check(&new.contract, self.session, &mut self.found).await
+        delivery::check(change, self.session, &mut self.found).await
     }
 
     /// The old version counts too, since the comparison runs its installed mapping.

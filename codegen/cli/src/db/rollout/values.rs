@@ -1,10 +1,9 @@
 //! Reads one version's event, and gives its shared fields in the form in which they equal the other version's.
 
-use crate::rollout::fields::{Fields, Form};
+use crate::rollout::fields::{Fields, Form, Pair, Record};
 use anyhow::{Context, Result};
 use eventpact_model::format::{Wire, descriptor};
-use eventpact_model::schema::{Contract, Envelope};
-use eventpact_outbox::operations::Current;
+use eventpact_model::schema::{Contract, Envelope, Stream};
 use eventpact_wire::dynamic::{Codec, Part};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -29,15 +28,35 @@ impl<'a> Reader<'a> {
         Ok(Self { fields, side, has_envelope, wire, codec })
     }
 
-    /// The event's state, and a value for each shared field.
-    pub fn shared(&self, event: &Current) -> Result<(Value, Vec<Value>)> {
-        let mut state = self.decode(Part::Value, &event.payload)?;
-        if self.has_envelope {
-            state = state["after"].take();
+    /// Of an event that the tables give.
+    pub fn decode_state(&self, payload: &[u8]) -> Result<Value> {
+        let event = self.decode(Part::Value, payload)?;
+        Ok(self.state(event, Stream::Changelog).unwrap_or_default())
+    }
+
+    /// An event's own fields. `None` if it deletes its key from a changelog.
+    pub fn state(&self, mut event: Value, stream: Stream) -> Option<Value> {
+        match self.has_envelope {
+            false => Some(event),
+            true if !event["after"].is_null() => Some(event["after"].take()),
+            true => (stream == Stream::AppendOnly).then(|| event["before"].take()),
         }
-        let bodies = event.bodies.iter().map(|body| (hex::encode(Sha256::digest(body)), &**body));
-        let values = self.members(0, &state, &bodies.collect())?;
-        Ok((state, values))
+    }
+
+    /// A value for each shared field, which is null at the `skipped` places.
+    pub fn shared(
+        &self,
+        state: &Value,
+        bodies: &[Vec<u8>],
+        skipped: &[usize],
+    ) -> Result<Vec<Value>> {
+        let bodies = bodies.iter().map(|body| (hex::encode(Sha256::digest(body)), &**body));
+        let (record, bodies) = (&self.fields.records[0], bodies.collect());
+        let value = |(place, pair)| match skipped.contains(&place) {
+            true => Ok(Value::Null),
+            false => self.member(record, pair, state, &bodies),
+        };
+        record.pairs.iter().enumerate().map(value).collect()
     }
 
     fn decode(&self, part: Part, message: &[u8]) -> Result<Value> {
@@ -45,20 +64,20 @@ impl<'a> Reader<'a> {
     }
 
     /// A union has a null for each branch that is not taken.
-    fn members(&self, record: usize, value: &Value, bodies: &Bodies) -> Result<Vec<Value>> {
-        let record = &self.fields.records[record];
-        let mut values = Vec::new();
-        for pair in &record.pairs {
-            let member = pair.members[self.side];
-            let value = &value[member.name];
-            values.push(if member.claim_check && !value.is_null() {
-                let body = self.body(record.names[self.side], member.name, value, bodies)?;
-                self.common(&pair.form, &body["value"], bodies)?
-            } else {
-                self.common(&pair.form, value, bodies)?
-            });
+    fn member(
+        &self,
+        record: &Record,
+        pair: &Pair,
+        whole: &Value,
+        bodies: &Bodies,
+    ) -> Result<Value> {
+        let member = pair.members[self.side];
+        let value = &whole[member.name];
+        if member.claim_check && !value.is_null() {
+            let body = self.body(record.names[self.side], member.name, value, bodies)?;
+            return self.common(&pair.form, &body["value"], bodies);
         }
-        Ok(values)
+        self.common(&pair.form, value, bodies)
     }
 
     fn body(&self, holder: &str, field: &str, check: &Value, bodies: &Bodies) -> Result<Value> {
@@ -80,7 +99,11 @@ impl<'a> Reader<'a> {
                 map.iter().map(entry).collect::<Result<_>>()?
             }
             (_, Value::Null) | (Form::Same | Form::Items(_), _) => value.clone(),
-            (Form::Members(record), _) => self.members(*record, value, bodies)?.into(),
+            (Form::Members(place), _) => {
+                let record = &self.fields.records[*place];
+                let member = |pair| self.member(record, pair, value, bodies);
+                record.pairs.iter().map(member).collect::<Result<_>>()?
+            }
             (Form::Text, _) => text().into(),
             (Form::Number, _) => trimmed(&text(), usize::MAX),
             (Form::Milliseconds, _) => trimmed(text().trim_end_matches('Z'), 3),

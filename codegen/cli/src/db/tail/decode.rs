@@ -47,40 +47,70 @@ impl<'a> Decoder<'a> {
 
     /// As a consumer of today's revision reads it, or else as it was written. `bound` has the schemas' registry ids.
     pub fn value(&self, message: &[u8], bound: &[(String, i64)]) -> Result<Value> {
-        let now = &self.revisions[0];
-        let (fingerprint, body) = now.codec.unframe(Part::Value, message)?;
-        let id = message.get(1..5).filter(|_| now.codec.needs_schema_id(Part::Value));
-        let id = id.and_then(|id| Some(i64::from(u32::from_be_bytes(id.try_into().ok()?))));
-        let wrote = |revision: &&Revision| match (fingerprint, id) {
-            (Some(_), _) => revision.codec.fingerprint(Part::Value) == fingerprint,
-            // The other formats name their fields, so any revision can try them.
-            (_, Some(id)) if now.contract.format == Format::Avro => bound
-                .iter()
-                .any(|(digest, known)| *known == id && revision.digest.as_ref() == Some(digest)),
-            _ => true,
-        };
-        let writers: Vec<&Revision> = self.revisions.iter().filter(wrote).collect();
-        let Some(writer) = writers.first() else {
-            let schema = id
-                .map_or(format!("fingerprint {:016x}", fingerprint.unwrap_or_default()), |id| {
-                    format!("registry id {id}")
-                });
-            bail!("no revision in this project's lock has the {schema}; update the checkout");
-        };
-        let read = now.codec.decode_from(
-            Part::Value,
-            (&writer.codec, Part::Value),
-            RecordNames::Ignored,
-            body,
-        );
+        let (writers, body) = self.writers(message, bound)?;
         let as_written = |writer: &&'_ Revision| {
             let event = writer.codec.decode(Part::Value, body).ok()?;
             Some(self.shown(writer, event))
         };
-        match read {
-            Ok(event) => Ok(self.shown(now, event)),
+        match self.resolved(writers[0], body) {
+            Ok(event) => Ok(self.shown(&self.revisions[0], event)),
             Err(error) => writers.iter().find_map(as_written).context(error),
         }
+    }
+
+    /// Only as a consumer of today's revision reads it, and with nothing hidden.
+    #[cfg(feature = "relay")]
+    pub fn read(&self, message: &[u8], bound: &[(String, i64)]) -> Option<Value> {
+        let (writers, body) = self.writers(message, bound).ok()?;
+        self.resolved(writers[0], body).ok()
+    }
+
+    /// Checks today's constraints.
+    #[cfg(feature = "relay")]
+    pub fn validate(&self, event: &Value) -> eventpact_wire::Result {
+        self.revisions[0].codec.validate(Part::Value, event)
+    }
+
+    /// `None` unless the contract's framing has one, and the value has that framing.
+    pub fn registry_id(&self, message: &[u8]) -> Option<i64> {
+        let [0, a, b, c, d, ..] = *message else { return None };
+        let id = u32::from_be_bytes([a, b, c, d]).into();
+        self.revisions[0].codec.needs_schema_id(Part::Value).then_some(id)
+    }
+
+    fn resolved(&self, writer: &Revision, body: &[u8]) -> eventpact_wire::Result<Value> {
+        let written = (&writer.codec, Part::Value);
+        self.revisions[0].codec.decode_from(Part::Value, written, RecordNames::Ignored, body)
+    }
+
+    /// The revisions that may have written a value, of which there is at least one, and its bytes after the framing.
+    fn writers<'m>(
+        &self,
+        message: &'m [u8],
+        bound: &[(String, i64)],
+    ) -> Result<(Vec<&Revision<'a>>, &'m [u8])> {
+        let now = &self.revisions[0];
+        let (fingerprint, body) = now.codec.unframe(Part::Value, message)?;
+        let id = self.registry_id(message);
+        let wrote = |revision: &&Revision| match (fingerprint, id) {
+            (Some(_), _) => revision.codec.fingerprint(Part::Value) == fingerprint,
+            // The other formats name their fields, so any revision can try them.
+            _ if now.contract.format != Format::Avro => true,
+            _ if !now.codec.needs_schema_id(Part::Value) => true,
+            _ => bound.iter().any(|(digest, known)| {
+                Some(*known) == id && revision.digest.as_ref() == Some(digest)
+            }),
+        };
+        let writers: Vec<&Revision> = self.revisions.iter().filter(wrote).collect();
+        if writers.is_empty() {
+            let schema = match (id, fingerprint) {
+                (Some(id), _) => format!("registry id {id}"),
+                (_, Some(fingerprint)) => format!("fingerprint {fingerprint:016x}"),
+                _ => "schema of that GUID".into(),
+            };
+            bail!("no revision in this project's lock has the {schema}; update the checkout");
+        }
+        Ok((writers, body))
     }
 
     fn shown(&self, revision: &Revision, mut event: Value) -> Value {

@@ -3,7 +3,11 @@
 mod decode;
 mod lines;
 
+#[cfg(feature = "relay")]
+pub use decode::Decoder;
+
 use super::follow::follow;
+use super::output::note;
 use super::session::Session;
 use crate::invocation::{Failure, Outcome, find};
 use crate::output::Format;
@@ -55,13 +59,13 @@ pub async fn run(arguments: &Arguments, session: &Session<'_>, format: Format) -
         let mut announced = false;
         follow(async || {
             if !std::mem::replace(&mut announced, true) {
-                anstream::eprintln!("waiting for events");
+                note("waiting for events");
             }
             Ok(tail.catch_up(&mut |event| lines.print(&event)).await?)
         })
         .await?;
     } else if lines.printed == 0 {
-        anstream::eprintln!("no events");
+        note("no events");
     }
     match lines.error {
         Some(error) => Err(error.into()),

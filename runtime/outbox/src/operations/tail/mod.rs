@@ -177,13 +177,7 @@ impl<'a> Tail<'a> {
         let (first, last) = positions.into_inner();
         let rows = database.query(&sql, &[first.into(), last.into(), only.into()]).await?;
         if !rows.is_empty() {
-            let sql = "SELECT b.contract, b.schema, b.id FROM @schema@.bindings b";
-            let bindings = database.query(sql, &[]).await?;
-            self.bindings.clear();
-            for row in bindings {
-                let binding = (row[1].string(), row[2].required()?);
-                self.bindings.entry(row[0].string()).or_default().push(binding);
-            }
+            self.bindings = self.outbox.bindings().await?;
         }
         Ok(rows)
     }

@@ -47,9 +47,11 @@ impl Reader {
         config.set_log_level(RDKafkaLogLevel::Warning);
         let client: BaseConsumer<_> =
             config.create_with_context(Listener::default()).map_err(refusal)?;
-        let metadata = client.fetch_metadata(Some(topic), PATIENCE).map_err(|_| {
+        let metadata = client.fetch_metadata(Some(topic), PATIENCE).map_err(|error| {
+            // The listener hears of a refused login only while the client is polled.
             while client.poll(Duration::from_millis(50)).is_some() {}
-            Fault::passing(format!("{UNREACHABLE}: {}", client.context().last_error()))
+            let heard = Some(client.context().last_error()).filter(|it| !it.is_empty());
+            Fault::passing(format!("{UNREACHABLE}: {}", heard.unwrap_or(error.to_string())))
         })?;
         let Some(found) = metadata.topics().first() else { return Ok(None) };
         match found.error().map(Code::from) {

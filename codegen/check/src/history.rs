@@ -236,6 +236,11 @@ impl<'a> History<'a> {
             differences: &differences,
             consumers: &consumers,
             had_personal_data: self.first_with_personal_data.is_some_and(|first| first <= new),
+            last_with_bodies: (0..=old)
+                .rev()
+                .take_while(|_| !wires.1.bodies.is_empty())
+                .find(|index| !self.prepared(*index).0.bodies.is_empty())
+                .map(|index| self.revisions[index].contract),
             today,
         };
         rulings.extend(judge::change(&change, replaces));

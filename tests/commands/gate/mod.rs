@@ -1,6 +1,7 @@
 //! The merge gate, through `check`, `lock`, `compat` and `explain`.
 
 mod access;
+mod claims;
 mod compat;
 mod histories;
 mod identity;

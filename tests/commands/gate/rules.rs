@@ -93,6 +93,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "data-changed",
     "not-rehearsed",
     "rehearsed",
+    "claim-uri-changed",
     "column-in-use",
     "consumer-behind",
     "contract-deleted",

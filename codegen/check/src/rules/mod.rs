@@ -24,6 +24,7 @@ macro_rules! table {
 pub mod access_widened;
 pub mod avro_form_changed;
 pub mod branch_unknown;
+pub mod claim_uri_changed;
 pub mod column_in_use;
 pub mod compatibility_weakened;
 pub mod composite_reason;
@@ -130,6 +131,7 @@ table! {
     used_field_removed,
     used_field_deprecated,
     consumer_behind,
+    claim_uri_changed,
     compatibility_weakened,
     draft_again,
     contract_deleted,
@@ -316,6 +318,8 @@ pub struct Change<'a> {
     pub consumers: &'a Consumers,
     /// Whether any revision up to `new` has a `pii` field. The topic may still hold its events.
     pub had_personal_data: bool,
+    /// If `new` has a claim check, the last revision up to `old` that has one.
+    pub last_with_bodies: Option<&'a Contract>,
     /// An ISO date. A build has no clock.
     pub today: Option<&'a str>,
 }

@@ -1,6 +1,8 @@
 //! Claim checks: values that are stored outside their event. The event carries the body's hash and size, and bytes that
 //! do not match them are never decoded.
 
+pub(crate) mod stored;
+
 use crate::revisions::Revisions;
 use crate::{Error, event};
 use eventpact_wire::{At, Codec, Result, avro, json};
@@ -55,19 +57,25 @@ impl<B> ClaimCheck<B> {
 impl<B: ClaimBody> ClaimCheck<B> {
     /// Validates `body`, replaces the content of `out` with its bytes, and returns the claim check for them. Store the
     /// bytes before you send the event.
+    #[deprecated = "use `store_with`, which also stores the schema that older readers need for an Avro body"]
     pub fn encode_body(body: &B, out: &mut Vec<u8>) -> Result<Self> {
+        Self::encode(body, out)
+    }
+
+    /// Decodes a stored body, which any locked revision may have written. Fails if its size or hash differs from this
+    /// claim check's.
+    #[deprecated = "use `fetch_with`, which also reads an Avro body of a newer revision"]
+    pub fn decode_body(&self, bytes: &[u8]) -> Result<B> {
+        self.decode_with(bytes, &Revisions::default())
+    }
+
+    pub(crate) fn encode(body: &B, out: &mut Vec<u8>) -> Result<Self> {
         event::replace(out, |out| body.write_framed(None, out))?;
         let sha256 = hexadecimal_sha256(out);
         Ok(Self::from_parts(format!("{}{sha256}", B::URI_PREFIX), sha256, out.len() as i64))
     }
 
-    /// Decodes a stored body, which any locked revision may have written. Fails if its size or hash differs from this
-    /// claim check's.
-    pub fn decode_body(&self, bytes: &[u8]) -> Result<B> {
-        self.decode_with(bytes, &Revisions::default())
-    }
-
-    pub(crate) fn decode_with(&self, bytes: &[u8], revisions: &Revisions) -> Result<B> {
+    fn decode_with(&self, bytes: &[u8], revisions: &Revisions) -> Result<B> {
         if bytes.len() as i64 != self.size || hexadecimal_sha256(bytes) != self.sha256 {
             return Err(Error::malformed("the body's size or hash is not the claim check's"));
         }

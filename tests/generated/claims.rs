@@ -10,6 +10,8 @@ use eventpact_tests::servers::{Mariadb, Mysql, Postgres};
 use eventpact_tests::{Scratch, files_below, repository};
 use object_store::local::LocalFileSystem;
 use sqlx::AssertSqlSafe;
+use std::collections::HashMap;
+use std::future::ready;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -68,6 +70,28 @@ fn a_body_comes_back_verified_and_only_from_configured_stores() {
         assert!(message(only_first.fetch(&check).await).contains("size or hash"));
         assert_eq!(both.fetch(&check).await, Ok(lines("a", None)));
     });
+}
+
+#[test]
+fn a_store_of_ones_own_gives_a_newer_body_to_an_older_reader() {
+    fn sendable<F: Future + Send>(future: F) -> F {
+        future
+    }
+    let mut stored = HashMap::new();
+    let put = |uri, bytes| {
+        stored.insert(uri, bytes);
+        ready(Ok::<_, &str>(()))
+    };
+    let check = block_on(sendable(ClaimCheck::store_with(&lines("a", None), put))).unwrap();
+    let older = ClaimCheck::<old::InvoiceLinesBody>::from_parts("", check.sha256(), check.size());
+    let get = |uri| ready(Ok::<_, &str>(stored.get(&uri).cloned()));
+    assert_eq!(block_on(sendable(older.fetch_with(get))).unwrap().value[0].text, "a");
+
+    #[expect(deprecated, reason = "it cannot read a newer Avro body")]
+    let error = older.decode_body(&stored[check.uri()]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::UnknownSchema);
+    let error = block_on(older.fetch_with(|_| ready(Err("down")))).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unavailable);
 }
 
 #[test]

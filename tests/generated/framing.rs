@@ -132,6 +132,7 @@ fn generated_keys_differ_and_can_be_reused() {
 }
 
 #[test]
+#[expect(deprecated, reason = "`encode_body` must keep working")]
 fn a_claim_check_names_and_verifies_its_body() {
     let body = ItemReviewsReviewsBody { value: vec![Review { stars: 5, body: "Good".into() }] };
     let mut bytes = Vec::new();

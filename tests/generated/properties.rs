@@ -191,6 +191,7 @@ contracts! {
     shop::item_reviews::ItemReviews,
 }
 
+#[expect(deprecated, reason = "`encode_body` must keep working")]
 fn parts_agree<E: Event, State: Keyed<Key: Typed> + Typed, Body: ClaimBody + Typed>() {
     let contract = Contract::of::<E>("every_type");
     let mut bytes = Vec::new();

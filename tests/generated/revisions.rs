@@ -24,6 +24,7 @@ pub fn new_invoice(state: new::State) -> new::Invoice {
 }
 
 #[test]
+#[expect(deprecated, reason = "`encode_body` must keep working")]
 fn the_lock_gives_earlier_revisions() {
     let read = Decoder::new().decode(Some(&framed(&old_invoice())));
     assert_eq!(read, Ok(Decoded::Event(new_invoice(new::State::Paid))));

@@ -42,12 +42,12 @@ impl Side {
         Self { contract: contract.clone(), wire, codec, id }
     }
 
+    /// As `publish` does, it leaves out the schemas of bodies.
     pub fn register(&self, registry: &mut Map<String, Value>) {
-        let records = self.wire.bodies.iter().map(|body| &body.record).chain([&self.wire.value]);
-        for record in records.filter(|_| self.contract.format == Format::Avro) {
-            let schema = avro::schema(&self.wire, record);
+        if self.contract.format == Format::Avro {
+            let schema = avro::schema(&self.wire, &self.wire.value);
             let key = match self.contract.framing {
-                Framing::Confluent if *record == self.wire.value => format!("id:{}", self.id),
+                Framing::Confluent => format!("id:{}", self.id),
                 _ => format!("fingerprint:{:016x}", avro::fingerprint(&schema)),
             };
             registry.insert(key, schema.to_string().into());
@@ -100,12 +100,20 @@ impl Side {
     pub fn case(&self, name: &str, writer: &Self, written: &Written) -> Value {
         let read =
             self.read((&self.wire.value, &writer.wire.value), writer, &written.value, written);
-        let bodies = written.bodies.iter().map(|(hash, _, bytes)| (hash, hex::encode(bytes)));
+        let mut bodies = Map::new();
+        for (hash, record, bytes) in &written.bodies {
+            bodies.insert(hash.clone(), hex::encode(bytes).into());
+            if writer.contract.format == Format::Avro {
+                let schema = avro::schema(&writer.wire, record);
+                let name = format!("{:016x}.avsc", avro::fingerprint(&schema));
+                bodies.insert(name, hex::encode(schema.to_string()).into());
+            }
+        }
         json!({
             "name": name,
             "contract": self.contract.reference().to_string(),
             "value": hex::encode(writer.framed(Part::Value, &written.value)),
-            "bodies": Value::from_iter(bodies),
+            "bodies": bodies,
             "expected": read.map_or(json!({"error": "malformed"}), |event| json!({"event": event})),
         })
     }

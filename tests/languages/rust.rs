@@ -21,7 +21,7 @@ struct Run<'a> {
 }
 
 /// Reads a claim check's body.
-type Body = fn(&Run, &Value, &[u8]) -> Result<Value, Error>;
+type Body = fn(&Run, &Value) -> Result<Value, Error>;
 
 fn bytes(value: &Value) -> Option<Vec<u8>> {
     value.as_str().map(|text| hex::decode(text).unwrap())
@@ -59,16 +59,14 @@ impl Run<'_> {
         })
     }
 
-    fn body<B: ClaimBody + Serialize>(&self, check: &Value, bytes: &[u8]) -> Result<Value, Error> {
+    fn body<B: ClaimBody + Serialize>(&self, check: &Value) -> Result<Value, Error> {
         let check: ClaimCheck<B> = serde_json::from_value(check.clone()).unwrap();
-        let body = check.decode_body(bytes).or_else(|error| {
-            // `Claims` asks a registry for such a schema, which takes a server.
-            let (_, schema) = self.schema(&error).ok_or(error)?;
-            let root = eventpact_wire::avro::RootName::Ignored;
-            let plan = eventpact_wire::avro::Plan::new(schema, B::AVRO.unwrap(), root)?;
-            B::read_body(&plan.rewrite(B::FRAME.read(bytes, None)?.1)?)
-        })?;
-        Ok(json!(body))
+        let get = |uri: String| {
+            let stored = bytes(&self.case["bodies"][uri.strip_prefix(B::URI_PREFIX).unwrap()]);
+            std::future::ready(Ok::<_, Error>(stored))
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        Ok(json!(runtime.block_on(check.fetch_with(get))?))
     }
 
     fn of<E>(&self, body: Option<Body>) -> Result<Value, Error>
@@ -86,8 +84,8 @@ impl Run<'_> {
         let mut event = event.map(|event| self.shown(&event)).unwrap_or_default();
         let wire = &self.reading.wire;
         claims(wire, &Type::Named(wire.value.clone()), &mut event, &mut |_, check| {
-            if let Some(bytes) = bytes(&self.case["bodies"][check["sha256"].as_str().unwrap()]) {
-                check["body"] = body.unwrap()(self, check, &bytes)?;
+            if self.case["bodies"].get(check["sha256"].as_str().unwrap()).is_some() {
+                check["body"] = body.unwrap()(self, check)?;
             }
             Ok(())
         })?;
@@ -132,7 +130,7 @@ macro_rules! dispatch {
     ($run:expr; $($contract:ident: $event:ident $(, $body:ident)?;)*) => {
         match $run.reading.contract.name.as_str() {
             $(stringify!($contract) => {
-                let bodies: &[Body] = &[$(|run, check, bytes| run.body::<$contract::v1::$body>(check, bytes))?];
+                let bodies: &[Body] = &[$(|run, check| run.body::<$contract::v1::$body>(check))?];
                 $run.of::<$contract::v1::$event>(bodies.first().copied())
             })*
             other => panic!("{other} is missing here"),
@@ -168,8 +166,11 @@ fn passes_the_vectors() {
             part_json: PartJson, PartJsonReturnedBody;
         };
         result.unwrap_or_else(|error| {
-            let is_unknown = error.kind() == ErrorKind::UnknownSchema;
-            let kind = if is_unknown { "unknown-schema" } else { "malformed" };
+            let kind = match error.kind() {
+                ErrorKind::UnknownSchema => "unknown-schema",
+                ErrorKind::MissingBody => "missing-body",
+                _ => "malformed",
+            };
             json!({"error": kind, "path": error.path(), "message": error.to_string()})
         })
     };

@@ -95,6 +95,7 @@ fn a_cart_shows_its_state_before_and_after() {
 
 #[test]
 #[ignore = "needs PostgreSQL: tests/run postgres"]
+#[expect(deprecated, reason = "`decode_body` must keep working")]
 fn reviews_wait_for_a_drain_and_travel_as_a_claim_check() {
     let mut shop = shop();
     shop.run("INSERT INTO review VALUES (2, 1, 3, 'Fine'), (1, 1, 5, 'Great')");

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"reflect"
+	"regexp"
 
 	"contracts/internal/wire"
 )
@@ -19,28 +21,67 @@ type ClaimCheck[B any] struct {
 	Size int64 `json:"size"`
 }
 
-// Decode decodes the stored bytes, if their size and hash are this check's. They may be of any revision that the
-// lock has. No registry is asked, since none holds the schemas of bodies.
-func (c ClaimCheck[B]) Decode(ctx context.Context, stored []byte) (*B, error) {
-	return c.DecodeWith(ctx, stored, nil)
-}
+// Store returns the bytes that the producer stored under a URI, or nil and no error if there are none.
+type Store func(ctx context.Context, uri string) ([]byte, error)
 
-// DecodeWith is Decode, and asks lookup for the fingerprint of an Avro revision that the lock lacks.
-func (c ClaimCheck[B]) DecodeWith(ctx context.Context, stored []byte, lookup Lookup) (*B, error) {
+// Fetch reads the body from store, verifies its size and hash, and decodes it, whichever revision wrote it.
+// If a newer one wrote it in Avro, store is also asked for the schema that is stored beside it.
+func (c ClaimCheck[B]) Fetch(ctx context.Context, store Store) (*B, error) {
 	body := new(B)
-	if err := decodeBody(ctx, c.SHA256, c.Size, stored, lookup, body); err != nil {
+	if err := fetchBody(ctx, ClaimCheck[any](c), store, body); err != nil {
 		return nil, err
 	}
 	return body, nil
 }
 
-func decodeBody(ctx context.Context, hash string, size int64, stored []byte, lookup Lookup, into any) error {
-	if sum := sha256.Sum256(stored); int64(len(stored)) != size || hex.EncodeToString(sum[:]) != hash {
-		return errorf(ErrMalformed, "the body's size or hash is not the claim check's")
-	}
-	body, ok := wire.Bodies[reflect.TypeOf(into).Elem()]
+// bodyURI admits only what a store can safely make a path of, since the URI comes from the event.
+var bodyURI = regexp.MustCompile(`^(eventpact://\w[\w.]*/)[0-9a-f]{64}$`)
+
+func fetchBody(ctx context.Context, check ClaimCheck[any], store Store, into any) error {
+	root, ok := wire.Bodies[reflect.TypeOf(into).Elem()]
 	if !ok {
 		return errorf(ErrUnknownSchema, "%T is not the body of a claim check", into)
 	}
-	return newDecoder(&wire.Contract{Value: body}, []Option{WithLookup(lookup)}).value(ctx, stored, nil, into)
+	parts := bodyURI.FindStringSubmatch(check.URI)
+	if parts == nil {
+		return errorf(ErrMalformed, "the claim check's URI is not that of a body")
+	}
+	stored, err := store.get(ctx, check.URI)
+	if err != nil {
+		return err
+	}
+	// A Protobuf body can be empty, and a driver may give nil for that.
+	if stored == nil && check.Size != 0 {
+		return errorf(ErrMissingBody, "the store has no %s", check.URI)
+	}
+	if sum := sha256.Sum256(stored); int64(len(stored)) != check.Size || hex.EncodeToString(sum[:]) != check.SHA256 {
+		return errorf(ErrMalformed, "the body's size or hash is not the claim check's")
+	}
+	id, _, err := unframe(root, stored, nil)
+	if err != nil {
+		return err
+	}
+	d := &decoder{Contract: &wire.Contract{Value: root}}
+	if fingerprint, ok := id.(Fingerprint); ok && root.Locked[uint64(fingerprint)] == "" {
+		uri := fmt.Sprintf("%s%016x.avsc", parts[1], uint64(fingerprint))
+		schema, err := store.get(ctx, uri)
+		if err != nil {
+			return err
+		}
+		if schema == nil {
+			return errorf(ErrUnknownSchema, "the store has no %s, which is the body's schema; the producer must store it", uri)
+		}
+		if _, err := d.learn(id, string(schema)); err != nil {
+			return err
+		}
+	}
+	return d.value(ctx, stored, nil, into)
+}
+
+func (s Store) get(ctx context.Context, uri string) ([]byte, error) {
+	stored, err := s(ctx, uri)
+	if err != nil {
+		return nil, &Error{Kind: ErrUnavailable, message: fmt.Sprintf("cannot fetch %s: %v", uri, err), cause: err}
+	}
+	return stored, nil
 }

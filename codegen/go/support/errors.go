@@ -14,7 +14,9 @@ const (
 	ErrMalformed ErrorKind = "malformed"
 	// ErrUnknownSchema says that the writer's schema is known neither to this program nor to its look-up.
 	ErrUnknownSchema ErrorKind = "unknown-schema"
-	// ErrUnavailable says that the look-up failed. The message is not at fault, so try it again.
+	// ErrMissingBody says that the store lacks the body of a claim check.
+	ErrMissingBody ErrorKind = "missing-body"
+	// ErrUnavailable says that the look-up or the store failed. The message is not at fault, so try it again.
 	ErrUnavailable ErrorKind = "unavailable"
 )
 
@@ -39,7 +41,7 @@ func (e *Error) Error() string {
 // Is reports whether target is the error's kind.
 func (e *Error) Is(target error) bool { return target == error(e.Kind) }
 
-// Unwrap returns the error of a look-up that failed.
+// Unwrap returns the error of a look-up or a store that failed.
 func (e *Error) Unwrap() error { return e.cause }
 
 func errorf(kind ErrorKind, format string, arguments ...any) error {

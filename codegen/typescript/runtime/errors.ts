@@ -5,9 +5,10 @@ import type { SchemaId } from "./framing.js";
 /**
  * - `malformed`: no further try will decode the message.
  * - `unknown-schema`: the schema that wrote it is not known.
- * - `unavailable`: the look-up failed, and may succeed later.
+ * - `missing-body`: the store lacks the body of a claim check.
+ * - `unavailable`: the look-up or the store failed, and may succeed later.
  */
-export type ErrorKind = "malformed" | "unknown-schema" | "unavailable";
+export type ErrorKind = "malformed" | "unknown-schema" | "missing-body" | "unavailable";
 
 /** Why a message was not decoded. */
 export class DecodeError extends Error {

@@ -1,6 +1,6 @@
 // What programs import from `contracts`. Each contract's types are in `contracts/NAME/vN`.
 
-export { ClaimCheck } from "./claim.js";
+export { ClaimCheck, type Store } from "./claim.js";
 export { Decimal } from "./decimal.js";
 export type { Decoder, DecoderOptions } from "./decoder.js";
 export { DecodeError, type ErrorKind } from "./errors.js";

@@ -2,8 +2,9 @@
 //!
 //! Only the topic knows what it retains: compaction and retention both run late, by no fixed time.
 
-use super::store::{Cutoff, Hash, Name, Store, is_digit};
+use super::store::{Cutoff, Store};
 use crate::Error;
+use crate::claim_check::stored::{Hash, Name, is_digit};
 use eventpact_wire::Result;
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime};

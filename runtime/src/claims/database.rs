@@ -1,6 +1,7 @@
 //! An outbox's database as a store of bodies.
 
-use super::store::{Cutoff, Name, unavailable};
+use super::store::Cutoff;
+use crate::claim_check::stored::{Name, unavailable};
 use crate::outbox::Pool;
 use eventpact_outbox::{bodies, database};
 use eventpact_wire::Result;

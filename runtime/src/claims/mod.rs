@@ -14,15 +14,15 @@ pub use collection::{Collected, Collection};
 #[cfg(feature = "object-store")]
 pub use object_store;
 
+use crate::claim_check::stored::Name;
 use crate::revisions::Revisions;
-use crate::{ClaimBody, ClaimCheck, Error, ErrorKind, Event, SchemaId};
+use crate::{ClaimBody, ClaimCheck, Error, ErrorKind, Event};
 use eventpact_wire::Result;
-use eventpact_wire::avro::RootName;
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
-use store::{Name, Store};
+use store::Store;
 
 /// The most that an Avro body's schema may take.
 const MAX_SCHEMA_BYTES: u64 = 16 << 20;
@@ -69,11 +69,10 @@ impl Claims {
     #[cfg(feature = "object-store")]
     pub async fn store<B: ClaimBody>(&self, body: &B) -> Result<ClaimCheck<B>> {
         let (objects, mut bytes) = (self.first_objects()?, Vec::new());
-        let check = ClaimCheck::encode_body(body, &mut bytes)?;
+        let check = ClaimCheck::encode(body, &mut bytes)?;
         self.allowed_size(&check)?;
-        // A reader that was built before this revision finds its schema beside the body.
-        if let (eventpact_wire::Frame::SingleObject(print), Some(schema)) = (B::FRAME, B::AVRO) {
-            objects.put_once(&Name::schema(B::URI_PREFIX, print), schema.into()).await?;
+        if let Some((name, schema)) = crate::claim_check::stored::schema_of::<B>() {
+            objects.put_once(&name, schema.into()).await?;
         }
         objects.put(&Name::body(B::URI_PREFIX, check.sha256())?, bytes).await?;
         Ok(check)
@@ -148,17 +147,8 @@ impl Claims {
             let mut all = self.revisions.lock().unwrap_or_else(PoisonError::into_inner);
             all.entry(TypeId::of::<B>()).or_default().clone()
         };
-        let error = match check.decode_with(bytes, &revisions) {
-            Ok(body) => return Ok(body),
-            Err(error) => error,
-        };
-        let Some(id @ SchemaId::Fingerprint(print)) = error.missing_schema() else {
-            return Err(error);
-        };
-        let schema =
-            store.get(&Name::schema(B::URI_PREFIX, print), MAX_SCHEMA_BYTES).await?.ok_or(error)?;
-        revisions.learn::<B>(id, &String::from_utf8_lossy(&schema), RootName::Ignored)?;
-        check.decode_with(bytes, &revisions)
+        let schema = |name| async move { store.get(&name, MAX_SCHEMA_BYTES).await };
+        check.decode_stored(bytes, &revisions, schema).await
     }
 
     fn allowed_size<B>(&self, check: &ClaimCheck<B>) -> Result<u64> {

@@ -3,7 +3,8 @@
 //! These stores cannot delete on a condition, and a writer may store an old body again at any moment. So a collection
 //! first moves a body aside, where readers still find it, and only a later one deletes it.
 
-use super::store::{Cutoff, Name, unavailable};
+use super::store::Cutoff;
+use crate::claim_check::stored::{Name, unavailable};
 use eventpact_wire::Result;
 use futures_util::TryStreamExt;
 use object_store::path::Path;

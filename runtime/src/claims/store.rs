@@ -1,53 +1,8 @@
-//! What each kind of store can do, and the names of what it holds.
+//! What each kind of store can do.
 
-use crate::{Error, ErrorKind};
+use crate::claim_check::stored::Name;
 use eventpact_wire::Result;
-use std::fmt;
 use std::time::SystemTime;
-
-pub type Hash = [u8; 64];
-
-/// A body or a schema of one contract. It is made of the program's own prefix and of checked digits, so it is safe in
-/// a path.
-#[derive(Clone, Debug)]
-pub struct Name {
-    /// `eventpact://<package>/`
-    pub prefix: &'static str,
-    pub rest: String,
-}
-
-pub fn is_digit(byte: &u8) -> bool {
-    matches!(byte, b'0'..=b'9' | b'a'..=b'f')
-}
-
-impl Name {
-    pub fn body(prefix: &'static str, sha256: &str) -> Result<Self> {
-        let name = Self::parse(prefix, sha256).filter(|name| name.hash().is_some());
-        name.ok_or_else(|| Error::malformed("the claim check's `sha256` is not a hash"))
-    }
-
-    pub fn schema(prefix: &'static str, fingerprint: u64) -> Self {
-        Self { prefix, rest: format!("{fingerprint:016x}.avsc") }
-    }
-
-    /// `None` for what is neither a body nor a schema.
-    pub fn parse(prefix: &'static str, rest: &str) -> Option<Self> {
-        let (digits, length) = rest.strip_suffix(".avsc").map_or((rest, 64), |digits| (digits, 16));
-        let fits = digits.len() == length && digits.as_bytes().iter().all(is_digit);
-        fits.then(|| Self { prefix, rest: rest.into() })
-    }
-
-    /// `None` for a schema.
-    pub fn hash(&self) -> Option<Hash> {
-        self.rest.as_bytes().try_into().ok()
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", self.prefix, self.rest)
-    }
-}
 
 /// What was stored before this time is old.
 #[derive(Clone, Copy, Debug)]
@@ -102,8 +57,4 @@ impl Store {
     pub async fn remove(&self, name: &Name, cutoff: Cutoff) -> Result<bool> {
         either!(self, remove(name, cutoff))
     }
-}
-
-pub fn unavailable(error: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Unavailable, format!("a store of claim checks failed: {error}"))
 }

@@ -4,6 +4,7 @@ import static com.example.contracts.DecodeException.Kind.UNKNOWN_SCHEMA;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.example.contracts.Change;
+import com.example.contracts.ClaimCheck;
 import com.example.contracts.DecodeException;
 import com.example.contracts.KafkaDeserializer;
 import com.example.contracts.Message;
@@ -13,6 +14,7 @@ import com.example.contracts.Table;
 import com.example.contracts.class_.v1.ClassEnvelope;
 import com.example.contracts.class_.v1.ClassKey;
 import com.example.contracts.largest.v1.Largest;
+import com.example.contracts.letter.v1.LetterTextBody;
 import com.example.contracts.note.v1.Note;
 import com.example.contracts.note.v1.NoteKey;
 import com.example.contracts.wide.v1.Wide;
@@ -53,6 +55,7 @@ public final class Checks {
     schemas();
     kafka();
     registry();
+    bodies();
     System.out.println("checked");
   }
 
@@ -177,6 +180,16 @@ public final class Checks {
       threads.shutdown();
       server.stop(0);
     }
+  }
+
+  /** A store is asked only for a body's URI. */
+  private static void bodies() {
+    ClaimCheck.Store down = uri -> {
+      throw new IOException("s3cret");
+    };
+    String hash = "0".repeat(64);
+    fails(UNAVAILABLE, hash, () -> LetterTextBody.claimCheck("eventpact://a.letter.v1/" + hash, hash, 1).fetch(down));
+    fails(MALFORMED, "URI", () -> LetterTextBody.claimCheck("eventpact://../" + hash, hash, 1).fetch(down));
   }
 
   private static byte[] reply(String schema) {

@@ -123,9 +123,10 @@ public final class Driver {
       return value instanceof Branch branch ? Map.of(branch.branch(), values.get(0)) : values;
     } else if (value instanceof ClaimCheck<?> check) {
       var parts = new ArrayList<Object>(List.of(check.uri(), check.sha256(), check.size()));
-      byte[] body = bytes(test.path("bodies").path(check.sha256()));
-      if (body != null) {
-        parts.add(shown(check.decode(body, lookup)));
+      JsonNode bodies = test.path("bodies");
+      if (bodies.has(check.sha256())) {
+        String prefix = check.uri().replaceFirst("[^/]*$", "");
+        parts.add(shown(check.fetch(uri -> bytes(bodies.path(uri.replace(prefix, ""))))));
       }
       return parts;
     } else if (value instanceof Bytes bytes) {

@@ -92,8 +92,9 @@ class Run:
             case dict():
                 return {key: self.shown(item) for key, item in value.items()}
             case ClaimCheck():
-                stored = unhex(self.case.get("bodies", {}).get(value.sha256))
-                body = [] if stored is None else [self.shown(value.decode(stored, self.lookup))]
+                bodies, prefix, body = self.case.get("bodies", {}), value.uri[:-64], []
+                if value.sha256 in bodies:
+                    body = [self.shown(value.fetch(lambda uri: unhex(bodies.get(uri.removeprefix(prefix)))))]
                 return [value.uri, value.sha256, value.size, *body]
         if isinstance(getattr(type(value), "branch", None), str):
             return {value.branch: self.shown(value.value)}

@@ -173,3 +173,10 @@ class Decoding(unittest.TestCase):
         with self.assertRaises(DecodeError) as raised:
             Decoder(OrderEnvelope, lambda writer, _: schemas[writer]).decode(avro("DELETE"))
         self.assertEqual(raised.exception.kind, "unavailable")
+
+    def test_a_store_is_asked_only_for_a_bodys_uri_and_its_failure_is_unavailable(self) -> None:
+        stored: dict[str, bytes] = {}
+        for prefix, kind in ("eventpact://a.order.v1/", "unavailable"), ("eventpact://../", "malformed"):
+            with self.assertRaises(DecodeError) as raised:
+                contracts.ClaimCheck(prefix + "0" * 64, "", 0, order.OrderNoteBody).fetch(lambda uri: stored[uri])
+            self.assertEqual(raised.exception.kind, kind)

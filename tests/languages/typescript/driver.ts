@@ -23,7 +23,7 @@ interface Case {
     partition?: number;
     offset?: number;
   }[];
-  bodies?: Record<string, string>;
+  bodies?: Record<string, string | null>;
   registry?: boolean;
 }
 
@@ -46,9 +46,10 @@ async function shown(value: unknown, given: Case): Promise<unknown> {
   if (value instanceof Map) return Object.fromEntries((await all(value)) as [string, unknown][]);
   if ("$case" in value && "value" in value) return { [String(value.$case)]: await shown(value.value, given) };
   if (!(value instanceof ClaimCheck)) return all(Object.values(value));
-  const body = bytes(given.bodies?.[value.sha256]);
+  const { bodies = {} } = given;
+  const store = (uri: string) => bytes(bodies[uri.replace(value.uri.slice(0, -64), "")]);
   const parts = [value.uri, value.sha256, value.size];
-  if (body) parts.push(given.registry === false ? value.decode(body) : await value.decodeAsync(body, fromFile));
+  if (Object.hasOwn(bodies, value.sha256)) parts.push(await value.fetch(store));
   return all(parts);
 }
 

@@ -1,7 +1,6 @@
 // What the vectors cannot show: JavaScript's own pitfalls, and the package's API. It runs on ./contracts.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { changedFields, Decimal, type Lookup, type Message, Table, Timestamp } from "contracts";
@@ -99,17 +98,15 @@ test("decode names the async form, and needs it only once", async () => {
   assert.throws(() => Runtime.decoder({ schemaIds: [8] }).decode(encoded("runtime")), { kind: "unknown-schema" });
 });
 
-test("a body of a newer revision needs a newer lock, or a look-up", async () => {
-  const stored = Buffer.from("c3010102030405060708026100", "hex");
-  const hash = createHash("sha256").update(stored).digest("hex");
-  // An id of 1, and a claim check with no URI.
-  const bytes = Buffer.concat([Buffer.from([2, 0, 0x80, 1]), Buffer.from(hash), Buffer.from([2 * stored.length])]);
-  const check = Letter.decode(bytes)?.text;
-  assert(check);
-  assert.throws(() => check.decode(stored), { kind: "unknown-schema", message: /from a newer lock$/ });
-  const fields = Object.entries({ value: "string", n: "int" }).map(([name, type]) => ({ name, type }));
-  const schema = JSON.stringify({ type: "record", name: "B", fields });
-  assert.deepEqual(await check.decodeAsync(stored, () => schema), { value: "a" });
+test("a store is asked only for a body's URI, and its failure is unavailable", async () => {
+  const fetch = async (prefix: string) => {
+    // An id of 1, and a claim check with no hash and no size.
+    const uri = Buffer.from(prefix + "0".repeat(64));
+    const check = Letter.decode(Buffer.from([2, (2 * uri.length) | 0x80, 1, ...uri, 0, 0]))?.text;
+    return check?.fetch(() => Promise.reject(new Error("down")));
+  };
+  await assert.rejects(fetch("eventpact://a.letter.v1/"), { kind: "unavailable", message: /down$/ });
+  await assert.rejects(fetch("eventpact://../"), { kind: "malformed", message: /URI/ });
 });
 
 test("a writer's schema cannot make a few bytes take for ever", () => {

@@ -1,10 +1,12 @@
 package contracts;
 
+import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Stands in an event for a body that is stored elsewhere. No bytes but those of its size and hash are decoded for it.
@@ -12,6 +14,21 @@ import java.util.Optional;
  * @param <B> the body, whose {@code value} has the field's declared type
  */
 public final class ClaimCheck<B> {
+  /** Where the producer keeps its bodies. */
+  @FunctionalInterface
+  public interface Store {
+    /**
+     * {@return the bytes that are stored under a URI, or null if there are none}
+     *
+     * @param uri that of a body, or of a body's schema
+     * @throws Exception if there is no answer now; fetching then fails as {@code UNAVAILABLE}
+     */
+    byte[] get(String uri) throws Exception;
+  }
+
+  /** Admits only what a store can safely make a path of, since the URI comes from the event. */
+  private static final Pattern BODY_URI = Pattern.compile("(eventpact://\\w[\\w.]*/)[0-9a-f]{64}");
+
   private final Root<B> root;
   private final String uri;
   private final String sha256;
@@ -48,34 +65,49 @@ public final class ClaimCheck<B> {
   }
 
   /**
-   * Verifies and decodes the stored body, which may be of any locked revision.
+   * Reads the body, verifies its size and hash, and decodes it, whichever revision wrote it.
    *
-   * @param bytes the body
+   * @param store is asked for the body, and for the schema beside it if a newer revision wrote it in Avro
    * @return its record
-   * @throws DecodeException if its size or hash is not this check's, or it cannot be read
+   * @throws DecodeException if the store fails or lacks it, its size or hash is not this check's, or it cannot be read
    */
-  public B decode(byte[] bytes) {
-    return decode(bytes, SchemaLookup.NONE);
-  }
-
-  /**
-   * Verifies and decodes the stored body, which may be of any revision that the look-up knows.
-   *
-   * @param bytes the body
-   * @param lookup is asked for the fingerprint of an Avro schema that is not in the lock
-   * @return its record
-   * @throws DecodeException if its size or hash is not this check's, or it cannot be read
-   */
-  public B decode(byte[] bytes, SchemaLookup lookup) {
+  public B fetch(Store store) {
+    Matcher parts = BODY_URI.matcher(uri);
+    if (!parts.matches()) {
+      throw DecodeException.malformed("the claim check's URI is not that of a body");
+    }
+    byte[] bytes = get(store, uri);
+    if (bytes == null) {
+      throw new DecodeException(DecodeException.Kind.MISSING_BODY, "the store has no " + uri, null);
+    }
     if (bytes.length != size || !hash(bytes).equals(sha256)) {
       throw DecodeException.malformed("the body's size or hash is not the claim check's");
     }
     Framing.Frame frame = root.framing.read(bytes, null);
     Root.Reader reader = root.known(frame.writer());
     if (reader == null) {
-      reader = root.lookUp(frame.writer(), lookup, Optional.empty());
+      long fingerprint = ((SchemaId.Fingerprint) frame.writer()).value();
+      String name = parts.group(1) + HexFormat.of().toHexDigits(fingerprint) + ".avsc";
+      byte[] schema = get(store, name);
+      if (schema == null) {
+        throw DecodeException.unknownSchema(
+            "the store has no " + name + ", which is the body's schema; the producer must store it");
+      }
+      reader = root.resolve(frame.writer(), new String(schema, StandardCharsets.UTF_8));
     }
     return root.record.cast(reader.read(bytes, frame.start()));
+  }
+
+  private static byte[] get(Store store, String uri) {
+    try {
+      return store.get(uri);
+    } catch (Exception error) {
+      if (error instanceof InterruptedException) {
+        Thread.currentThread().interrupt();
+      }
+      String reason = "the store threw " + error.getClass().getName() + " for " + uri;
+      throw new DecodeException(DecodeException.Kind.UNAVAILABLE, reason, error);
+    }
   }
 
   private static String hash(byte[] bytes) {

@@ -14,7 +14,9 @@ public final class DecodeException extends RuntimeException {
     MALFORMED,
     /** The writer's schema is known neither to this program nor to its look-up. */
     UNKNOWN_SCHEMA,
-    /** The look-up failed. The message is not at fault, so try it again. */
+    /** The store lacks the body of a claim check. */
+    MISSING_BODY,
+    /** The look-up or the store failed. The message is not at fault, so try it again. */
     UNAVAILABLE
   }
 

@@ -1,6 +1,6 @@
 """Typed readers of event contracts. Each version has a module, such as `contracts.item.v1`."""
 
-from ._support.claims import ClaimCheck
+from ._support.claims import ClaimCheck, Store
 from ._support.decoder import Decoder, Event, Key
 from ._support.errors import DecodeError, SchemaId
 from ._support.messages import Change, Delete, Insert, Message, Received, Update
@@ -21,6 +21,7 @@ __all__ = [
     "Received",
     "Registry",
     "SchemaId",
+    "Store",
     "Table",
     "Update",
 ]

@@ -2,9 +2,7 @@ package api
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -83,14 +81,16 @@ func TestAKeysInstantIsFoundInAnyLocation(t *testing.T) {
 	expect(t, table.Get(readingv1.ReadingKey{At: time.UnixMicro(8)}), nil)
 }
 
-func TestABodyOfANewerRevisionNeedsANewerLockOrALookup(t *testing.T) {
-	stored := append([]byte{0xC3, 1, 1, 2, 3, 4, 5, 6, 7, 8}, 2, 'a', 0)
-	check := contracts.ClaimCheck[readingv1.ReadingNotesBody]{SHA256: fmt.Sprintf("%x", sha256.Sum256(stored)), Size: 13}
-	_, err := check.Decode(t.Context(), stored)
-	expect(t, errors.Is(err, contracts.ErrUnknownSchema) && strings.HasSuffix(err.Error(), "from a newer lock"), true)
-	body, err := check.DecodeWith(t.Context(), stored, written("B", `{"name":"value","type":"string"},{"name":"n","type":"int"}`))
-	expect(t, err, nil)
-	expect(t, body.Value, "a")
+func TestAStoreIsAskedOnlyForABodysURIAndItsFailureIsUnavailable(t *testing.T) {
+	down := errors.New("down")
+	fetch := func(prefix string) error {
+		check := contracts.ClaimCheck[readingv1.ReadingNotesBody]{URI: prefix + strings.Repeat("0", 64)}
+		_, err := check.Fetch(t.Context(), func(context.Context, string) ([]byte, error) { return nil, down })
+		return err
+	}
+	err := fetch("eventpact://a.reading.v1/")
+	expect(t, errors.Is(err, contracts.ErrUnavailable) && errors.Is(err, down), true)
+	expect(t, errors.Is(fetch("eventpact://../"), contracts.ErrMalformed), true)
 }
 
 // It finds most with go test -race.

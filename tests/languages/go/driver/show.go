@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"encoding"
+	"path"
 	"reflect"
 	"strconv"
 	"strings"
@@ -59,9 +61,13 @@ func (c *testCase) show(v reflect.Value) any {
 		for index := range v.NumField() {
 			items = append(items, c.show(v.Field(index)))
 		}
-		if decode := v.MethodByName("DecodeWith"); decode.IsValid() {
-			if stored, ok := c.Bodies[v.FieldByName("SHA256").String()]; ok {
-				items = append(items, c.show(call(decode, ctx, stored, c.lookup)))
+		if fetch := v.MethodByName("Fetch"); fetch.IsValid() {
+			if _, ok := c.Bodies[v.FieldByName("SHA256").String()]; ok {
+				prefix, _ := path.Split(v.FieldByName("URI").String())
+				store := func(_ context.Context, uri string) ([]byte, error) {
+					return c.Bodies[strings.TrimPrefix(uri, prefix)], nil
+				}
+				items = append(items, c.show(call(fetch, ctx, store)))
 			}
 		}
 		return items

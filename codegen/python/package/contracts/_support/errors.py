@@ -6,7 +6,7 @@ import json
 from typing import Literal, NamedTuple, NoReturn
 from uuid import UUID
 
-Kind = Literal["malformed", "unknown-schema", "unavailable"]
+Kind = Literal["malformed", "unknown-schema", "missing-body", "unavailable"]
 TOO_DEEP = "the event nests too deeply"
 TRUNCATED = "the bytes end inside this value"
 _SHOWN_OF_A_KEY = 100

@@ -52,6 +52,9 @@ def build(platform: Platform, profile: str, openssl_source: Path, project: Path,
     command = ["maturin", "build", "--locked", "--zig", "--target", platform.rust, "--profile", profile, *features(platform)]
     if platform.npm_os == "linux":
         command += ["--compatibility", "manylinux2014", "--auditwheel", "check"]
+    if platform.npm_os == "linux" and profile == "dist":
+        # It never unwinds, and has no symbols for a backtrace. Other systems need the tables.
+        env["CARGO_ENCODED_RUSTFLAGS"] += "\x1f-Cforce-unwind-tables=no"
     subprocess.run([*command, "--out", project / "wheel"], cwd=project, env=env, check=True)
     [wheel] = (project / "wheel").iterdir()
     return wheel

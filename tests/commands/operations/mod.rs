@@ -2,6 +2,7 @@
 
 mod added;
 mod backfill;
+mod claims;
 mod connecting;
 mod drain;
 mod epochs;
@@ -75,6 +76,7 @@ macro_rules! changes {
             restores::sequences_rise_after_a_restore,
             restores::sequences_rise_after_a_new_install,
             restores::sequences_rise_when_the_clock_is_behind,
+            claims::a_claim_checks_body_is_refused_until_its_schema_is_installed,
             rollbacks::an_older_checkout_removes_no_contract,
             rollbacks::an_older_checkout_downgrades_no_revision,
             rollbacks::a_changed_schema_gets_no_second_outbox,
@@ -168,6 +170,12 @@ mod on_mariadb {
 
     changes! { Database::Mysql(Mariadb::fresh()), #[ignore = "needs MariaDB: tests/run mariadb"] }
 
+    #[test]
+    #[ignore = "needs MariaDB: tests/run mariadb"]
+    fn a_claim_checks_writer_keeps_its_grant_and_waits_for_nobody() {
+        claims::a_claim_checks_writer_keeps_its_grant_and_waits_for_nobody(Mariadb::fresh());
+    }
+
     on_every_engine! {
         Database::Mysql(Mariadb::fresh()),
         #[ignore = "needs MariaDB: tests/run mariadb"];
@@ -191,6 +199,12 @@ mod on_mysql {
     use super::*;
 
     changes! { Database::Mysql(Mysql::fresh()), #[ignore = "needs MySQL: tests/run mysql"] }
+
+    #[test]
+    #[ignore = "needs MySQL: tests/run mysql"]
+    fn a_claim_checks_writer_keeps_its_grant_and_waits_for_nobody() {
+        claims::a_claim_checks_writer_keeps_its_grant_and_waits_for_nobody(Mysql::fresh());
+    }
 
     on_every_engine! {
         Database::Mysql(Mysql::fresh()),

@@ -5,6 +5,7 @@
 
 mod body;
 mod cascades;
+mod claims;
 mod sequences;
 mod syntax;
 
@@ -35,6 +36,7 @@ const FIXED: Fixed = Fixed {
     lacks_tables: &["context"],
     events: [Event::Inserted, Event::Updated, Event::Deleted, Event::Updating, Event::Deleting],
     from_no_table: "FROM DUAL ",
+    insert_if_absent: "INSERT IGNORE",
     has_log: true,
 };
 
@@ -71,9 +73,10 @@ impl Scripts for Mysql {
         let Install { outbox, triggers, application_writes, .. } = *install;
         let prefix = outbox.prefix();
         let lifts = application_writes.then(|| sequences::triggers(prefix));
+        let guard = application_writes.then(|| claims::trigger(prefix));
         let birth = birth(prefix);
-        let own =
-            lifts.iter().flatten().chain([&birth]).map(|(name, definition)| (name, definition));
+        let own = lifts.iter().flatten().chain(&guard).chain([&birth]);
+        let own = own.map(|(name, definition)| (name, definition));
         let all = Vec::from_iter(triggers.iter().map(|t| (&t.name, &t.definition)).chain(own));
         let names = Vec::from_iter(all.iter().map(|(name, _)| name.as_str()));
         let twins = all.iter().map(|(name, definition)| {

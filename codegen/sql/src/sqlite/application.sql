@@ -61,6 +61,13 @@ END
 ;DROP VIEW IF EXISTS @prefix@_add_body
 ;CREATE VIEW @prefix@_add_body AS SELECT NULL AS contract, NULL AS uri, NULL AS state_key, NULL AS body WHERE false
 ;CREATE TRIGGER @prefix@_add_body INSTEAD OF INSERT ON @prefix@_add_body BEGIN
+  -- Older consumers need an Avro body's schema. Only such a body starts with C3 01, and a little-endian fingerprint follows.
+  SELECT RAISE(ABORT, 'eventpact: the schema of this Avro body is not installed. Run eventpact db install from the checkout that built the program')
+  FROM (SELECT lower(hex(substr(NEW.body, 1, 10))) AS frame) WHERE frame LIKE 'c301%' AND NOT EXISTS (
+    SELECT 1 FROM @prefix@_claim_bodies b WHERE b.uri = substr(NEW.uri, 1, length(NEW.uri) - 64)
+      || substr(frame, 19, 2) || substr(frame, 17, 2) || substr(frame, 15, 2) || substr(frame, 13, 2)
+      || substr(frame, 11, 2) || substr(frame, 9, 2) || substr(frame, 7, 2) || substr(frame, 5, 2) || '.avsc'
+  );
   REPLACE INTO @prefix@_claim_bodies (uri, contract, key_hash, body)
   VALUES (NEW.uri, NEW.contract, CAST(NEW.state_key AS BLOB), NEW.body);
 END

@@ -27,6 +27,7 @@ const FIXED: Fixed = Fixed {
     lacks_tables: &[],
     events: [Event::Inserted, Event::Updated, Event::Deleted, Event::Updating, Event::Inserting],
     from_no_table: "",
+    insert_if_absent: "INSERT OR IGNORE",
     has_log: false,
 };
 

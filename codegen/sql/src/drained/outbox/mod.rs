@@ -224,10 +224,11 @@ impl<'a> DrainedOutbox<'a> {
     fn body_schemas(&self, entry: &Entry) -> impl Iterator<Item = String> {
         let (prefix, contract) =
             (&self.settings.outbox_schema, entry.contract.reference().to_string());
-        bodies::schemas(entry).map(move |(uri, schema)| {
+        let insert = self.engine.fixed().insert_if_absent;
+        bodies::schemas(entry).into_iter().map(move |(uri, schema)| {
             let [uri, contract] = [&uri, &contract].map(|text| self.engine.string(text));
             let hex = hex::encode(schema);
-            format!("REPLACE INTO {prefix}_claim_bodies (uri, contract, key_hash, body) VALUES (\n  {uri}, {contract}, x'', x'{hex}'\n)")
+            format!("{insert} INTO {prefix}_claim_bodies (uri, contract, key_hash, body) VALUES (\n  {uri}, {contract}, x'', x'{hex}'\n)")
         })
     }
 

@@ -57,6 +57,8 @@ pub struct Fixed {
     pub events: [Event; 5],
     /// What precedes `WHERE` in a `SELECT` that reads no table.
     pub from_no_table: &'static str,
+    /// Starts an insert that leaves a row with the same key alone, and so waits for none of its readers.
+    pub insert_if_absent: &'static str,
     /// Whether a connector can still read an event whose row was deleted.
     pub has_log: bool,
 }

@@ -85,6 +85,16 @@ BEGIN
   IF uri IS DISTINCT FROM (@schema@.installed(name)).claim_uri || encode(sha256(body), 'hex') THEN
     RAISE wrong_object_type USING MESSAGE = format('eventpact: this is no claim check of the installed %s', name);
   END IF;
+  -- Older consumers need an Avro body's schema. Only such a body starts with C3 01, and a little-endian fingerprint follows.
+  IF substr(body, 1, 2) = decode('c301', 'hex') AND NOT EXISTS (
+    SELECT FROM @schema@.claim_bodies b WHERE b.key = '' AND b.uri = left(uri, -64) || (
+      SELECT string_agg(encode(substr(body, place, 1), 'hex'), '' ORDER BY place DESC) FROM generate_series(3, 10) place
+    ) || '.avsc'
+  ) THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = format('eventpact: the schema of this Avro body of %s is not installed. ', name)
+        || 'Run eventpact db install from the checkout that built the program';
+  END IF;
   INSERT INTO @schema@.claim_bodies (uri, contract, key, body) VALUES (uri, name, key, body)
   ON CONFLICT ON CONSTRAINT claim_bodies_pkey DO UPDATE SET created_at = excluded.created_at;
 END $$;

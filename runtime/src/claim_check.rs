@@ -55,20 +55,6 @@ impl<B> ClaimCheck<B> {
 }
 
 impl<B: ClaimBody> ClaimCheck<B> {
-    /// Validates `body`, replaces the content of `out` with its bytes, and returns the claim check for them. Store the
-    /// bytes before you send the event.
-    #[deprecated = "use `store_with`, which also stores the schema that older readers need for an Avro body"]
-    pub fn encode_body(body: &B, out: &mut Vec<u8>) -> Result<Self> {
-        Self::encode(body, out)
-    }
-
-    /// Decodes a stored body, which any locked revision may have written. Fails if its size or hash differs from this
-    /// claim check's.
-    #[deprecated = "use `fetch_with`, which also reads an Avro body of a newer revision"]
-    pub fn decode_body(&self, bytes: &[u8]) -> Result<B> {
-        self.decode_with(bytes, &Revisions::default())
-    }
-
     pub(crate) fn encode(body: &B, out: &mut Vec<u8>) -> Result<Self> {
         event::replace(out, |out| body.write_framed(None, out))?;
         let sha256 = hexadecimal_sha256(out);

@@ -87,8 +87,9 @@ fn a_store_of_ones_own_gives_a_newer_body_to_an_older_reader() {
     let get = |uri| ready(Ok::<_, &str>(stored.get(&uri).cloned()));
     assert_eq!(block_on(sendable(older.fetch_with(get))).unwrap().value[0].text, "a");
 
-    #[expect(deprecated, reason = "it cannot read a newer Avro body")]
-    let error = older.decode_body(&stored[check.uri()]).unwrap_err();
+    stored.retain(|uri, _| uri == check.uri());
+    let get = |uri| ready(Ok::<_, &str>(stored.get(&uri).cloned()));
+    let error = block_on(older.fetch_with(get)).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::UnknownSchema);
     let error = block_on(older.fetch_with(|_| ready(Err("down")))).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unavailable);

@@ -24,20 +24,16 @@ pub fn new_invoice(state: new::State) -> new::Invoice {
 }
 
 #[test]
-#[expect(deprecated, reason = "`encode_body` must keep working")]
 fn the_lock_gives_earlier_revisions() {
     let read = Decoder::new().decode(Some(&framed(&old_invoice())));
     assert_eq!(read, Ok(Decoded::Event(new_invoice(new::State::Paid))));
 
-    let (body, mut bytes) = (
-        old::InvoiceLinesBody { value: vec![old::Line { text: "a".into(), scan: None }] },
-        Vec::new(),
-    );
-    let check = ClaimCheck::encode_body(&body, &mut bytes).unwrap();
+    let body = old::InvoiceLinesBody { value: vec![old::Line { text: "a".into(), scan: None }] };
+    let (check, bytes) = crate::stored(&body);
     let check =
         ClaimCheck::<new::InvoiceLinesBody>::from_parts(check.uri(), check.sha256(), check.size());
     assert_eq!(
-        check.decode_body(&bytes).unwrap().value,
+        crate::fetched(&check, &bytes).unwrap().value,
         [new::Line { quantity: 1, text: "a".into(), scan: None }]
     );
 }

@@ -95,7 +95,6 @@ fn a_cart_shows_its_state_before_and_after() {
 
 #[test]
 #[ignore = "needs PostgreSQL: tests/run postgres"]
-#[expect(deprecated, reason = "`decode_body` must keep working")]
 fn reviews_wait_for_a_drain_and_travel_as_a_claim_check() {
     let mut shop = shop();
     shop.run("INSERT INTO review VALUES (2, 1, 3, 'Fine'), (1, 1, 5, 'Great')");
@@ -103,12 +102,11 @@ fn reviews_wait_for_a_drain_and_travel_as_a_claim_check() {
     shop.db(&["drain"]).exits(0).says("wrote 3 events");
     let event = decoded::<item_reviews::v1::ItemReviews>(&shop.take()[0], 9);
     assert_eq!(event.review_count, 2);
-    let body: Vec<u8> = shop
-        .client
-        .query_one("SELECT eventpact.claim_body($1)", &[&event.reviews.uri()])
-        .unwrap()
-        .get(0);
-    let reviews = event.reviews.decode_body(&body).unwrap().value;
+    let row = shop.client.query_one("SELECT eventpact.claim_body($1)", &[&event.reviews.uri()]);
+    let row = row.unwrap();
+    let fetch = event.reviews.fetch_with(|_| std::future::ready(row.try_get(0)));
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let reviews = runtime.block_on(fetch).unwrap().value;
     assert_eq!(
         reviews.iter().map(|review| review.body.as_str()).collect::<Vec<_>>(),
         ["Great", "Fine"]

@@ -226,6 +226,13 @@ impl<'a> History<'a> {
                 false,
             ));
         }
+        let registered = match differences.iter().any(|found| found.in_body) {
+            true => {
+                let (from, to) = (&self.prepared(old).1, &self.prepared(new).1);
+                diff::without_bodies(from, to, after.format, replaces).into()
+            }
+            false => differences.clone(),
+        };
         let consumers = self.consumers(base, new);
         let wires = (&self.prepared(old).0, &self.prepared(new).0);
         let (follows, today) = (old + 1 == new, self.gate.today);
@@ -235,6 +242,7 @@ impl<'a> History<'a> {
             wires,
             follows,
             differences: &differences,
+            registered: &registered,
             consumers: &consumers,
             had_personal_data: self.first_with_personal_data.is_some_and(|first| first <= new),
             last_with_bodies: (0..=old)

@@ -108,12 +108,11 @@ impl Side for Revision {
     }
 
     fn read(&self, writer: &Self, bytes: &[u8]) -> Result<Value, Error> {
-        self.codec.decode_from(
-            self.part(),
-            (&writer.codec, writer.part()),
-            RecordNames::Checked,
-            bytes,
-        )
+        let names = match self.part() {
+            Part::Body(_) => RecordNames::CheckedBelowRoot,
+            _ => RecordNames::Checked,
+        };
+        self.codec.decode_from(self.part(), (&writer.codec, writer.part()), names, bytes)
     }
 }
 

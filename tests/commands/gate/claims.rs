@@ -48,3 +48,54 @@ fn a_new_namespace_passes_until_a_claim_check_comes_back() {
     project.run(&["lock"]).exits(0);
     revise(&project, &[field]).exits(1).says("claim-uri-changed");
 }
+
+#[test]
+fn a_registry_refuses_a_type_that_a_body_has_too_whichever_comes_first() {
+    let (claim, weight) = (
+        "  history: {type: list<Line>, claim_check: true}\n",
+        ("      sku:", "      weight: int32\n      sku:"),
+    );
+    let settings = "compatibility: none\nregistry: {compatibility: backward}\n";
+    for (before, lines, refused) in [
+        ("  lines:", "lines: list<Line>", Some("lines.weight")),
+        ("  payment:", "lines: list<Line>", Some("lines.weight")),
+        ("  lines:", "lines: int32", None),
+    ] {
+        let field = format!("{claim}{before}");
+        let base = released(&[("", settings), (before, &field), ("lines: list<Line>", lines)]);
+        let project = Scratch::copy_of(base.root());
+        apply(&project, &[weight]);
+        let found = findings(&check_against(&project, &base));
+        let found = found.iter().map(|it| (it["rule"].as_str().unwrap(), it["path"].as_str()));
+        let expected = refused.map(|path| ("registry-refusal", Some(path)));
+        assert_eq!(Vec::from_iter(found), Vec::from_iter(expected), "before {before}, {lines}");
+    }
+}
+
+#[test]
+fn a_body_may_be_renamed_with_its_field_or_its_holder_but_a_type_inside_it_may_not() {
+    let base = released(&[
+        ("lines: list<Line>", "lines: {type: list<Line>, claim_check: true}"),
+        ("      sku:", "      scan: {type: bytes, claim_check: true}\n      sku:"),
+        ("", "compatibility: backward\n"),
+    ]);
+    let revised = |edits: &[(&str, &str)]| revise(&Scratch::copy_of(base.root()), edits);
+    revised(&[("lines: {", "rows: {aliases: [lines], ")]).exits(0);
+    let (holder, list) = (("  Line:\n", "  Row:\n"), ("<Line>", "<Row>"));
+    revised(&[holder, list]).exits(1).says("`com.example.order.v1.Line` is now");
+    revised(&[holder, list, ("  Row:\n", "  Row:\n    wire_name: com.example.order.v1.Line\n")])
+        .exits(0);
+}
+
+#[test]
+fn a_witness_in_a_renamed_body_shows_the_misread_and_not_the_name() {
+    let base = released(&[
+        ("total: 'decimal(10, 2)'", "total: {type: 'decimal(10, 2)', claim_check: true}"),
+        ("", "compatibility: backward\n"),
+    ]);
+    let project = Scratch::copy_of(base.root());
+    apply(&project, &[("total: {", "sum: {aliases: [total], "), ("(10, 2)", "(11, 3)")]);
+    let [finding] = &findings(&check_against(&project, &base).exits(1))[..] else { panic!() };
+    assert_eq!(finding["rule"], "meaning-changed");
+    assert!(finding["witness"]["read"]["value"].is_string(), "{finding}");
+}

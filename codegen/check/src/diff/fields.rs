@@ -231,7 +231,7 @@ impl<'a> Walk<'a> {
             let event = self.examples.event(&cursor.route, None);
             self.report_event(What::DefaultChanged(old, new), cursor, event);
         }
-        if let (Some(from), Some(to)) = (written.body, wanted.body) {
+        if let (Some(from), Some(to), true) = (written.body, wanted.body, self.enters_bodies) {
             let body = Some((
                 self.writer.named[from].name.clone(),
                 self.reader.named[to].name.clone(),

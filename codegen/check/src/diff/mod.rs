@@ -148,6 +148,27 @@ impl What {
 /// Both directions. `one_change` is false if other revisions lie between the two, so that a field that went and one
 /// that came need not be a rename.
 pub fn diff(old: &TypeGraph, new: &TypeGraph, format: Format, one_change: bool) -> Vec<Difference> {
+    walk(old, new, format, one_change, true)
+}
+
+/// What a registry sees. Leaving out the differences that lie in bodies would not give that: a type is compared only
+/// where it is first met, and the event may have it too.
+pub fn without_bodies(
+    old: &TypeGraph,
+    new: &TypeGraph,
+    format: Format,
+    one_change: bool,
+) -> Vec<Difference> {
+    walk(old, new, format, one_change, false)
+}
+
+fn walk(
+    old: &TypeGraph,
+    new: &TypeGraph,
+    format: Format,
+    one_change: bool,
+    enters_bodies: bool,
+) -> Vec<Difference> {
     let mut found = Vec::new();
     for direction in [Direction::Backward, Direction::Forward] {
         let (writer, reader) = direction.sides(old, new);
@@ -157,6 +178,7 @@ pub fn diff(old: &TypeGraph, new: &TypeGraph, format: Format, one_change: bool) 
             direction,
             format,
             one_change,
+            enters_bodies,
             visited: HashSet::new(),
             depth: 0,
             examples: Examples::new(writer),
@@ -193,6 +215,7 @@ struct Walk<'a> {
     direction: Direction,
     format: Format,
     one_change: bool,
+    enters_bodies: bool,
     /// A type that is used twice, or holds itself, is compared once.
     visited: HashSet<(Id, Id)>,
     depth: usize,
@@ -348,16 +371,6 @@ impl<'a> Walk<'a> {
         }
         let (written, wanted) = (&self.writer.named[from], &self.reader.named[to]);
         let (old, new) = self.direction.sides(written, wanted);
-        if self.format == Format::Avro && !self.accepts_name(from, to) {
-            let cursor = Cursor { origin: new.origin.clone(), ..cursor.clone() };
-            let value =
-                self.examples.least(&Ty { nullable: false, kind: TypeKind::Named(from) }, None);
-            self.report(
-                What::TypeRenamed(old.avro_name.full.clone(), new.avro_name.full.clone()),
-                &cursor,
-                value,
-            );
-        }
         let is_body = cursor.body.is_some() && cursor.route.is_empty();
         let whole = if is_body {
             cursor.clone()
@@ -368,6 +381,16 @@ impl<'a> Walk<'a> {
                 ..cursor.clone()
             }
         };
+        // A body's record is named after its field and that field's holder, so generated readers ignore its name.
+        if self.format == Format::Avro && !is_body && !self.accepts_name(from, to) {
+            let value =
+                self.examples.least(&Ty { nullable: false, kind: TypeKind::Named(from) }, None);
+            self.report(
+                What::TypeRenamed(old.avro_name.full.clone(), new.avro_name.full.clone()),
+                &whole,
+                value,
+            );
+        }
         self.depth += 1;
         match written.shape {
             Shape::Record(_) => self.records(from, to, &whole),

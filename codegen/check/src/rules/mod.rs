@@ -314,6 +314,8 @@ pub struct Change<'a> {
     /// Whether `new` is the very next revision.
     pub follows: bool,
     pub differences: &'a [Difference],
+    /// The differences of the schema that a registry holds, which has no claim check's body.
+    pub registered: &'a [Difference],
     /// Those who were promised `old`.
     pub consumers: &'a Consumers,
     /// Whether any revision up to `new` has a `pii` field. The topic may still hold its events.

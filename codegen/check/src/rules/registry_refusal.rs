@@ -32,9 +32,10 @@ fn judge(change: &Change) -> Vec<Verdict> {
     let mut refusals = Vec::new();
     for (direction, _) in asked.into_iter().filter(|(_, asked)| *asked) {
         if new.format == Format::Avro {
-            let failures = change.differences.iter().filter(|found| {
-                found.direction == direction && found.what.fails_resolution() && !found.in_body
-            });
+            let failures = change
+                .registered
+                .iter()
+                .filter(|found| found.direction == direction && found.what.fails_resolution());
             refusals.extend(failures.map(|found| Refusal {
                 path: Some(found.path.clone()),
                 reason: format!(

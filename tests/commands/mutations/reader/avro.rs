@@ -18,7 +18,12 @@ use serde_json::{Value, json};
 pub fn read(writer: Side, reader: Side, bytes: &[u8]) -> Read {
     let root = |side: Side| Type::Named(side.1.into());
     let resolver = Resolver { writer: writer.0.wire(), reader: reader.0.wire() };
-    resolver.value((&root(writer), Order::default()), &root(reader), &decode(writer, bytes))
+    let value = decode(writer, bytes);
+    match writer.1 == writer.0.wire().value {
+        true => resolver.value((&root(writer), Order::default()), &root(reader), &value),
+        // Readers ignore the name of a claim check's body.
+        false => resolver.named(writer.1, reader.1, &value),
+    }
 }
 
 /// What the runtime's plan makes of the bytes must be what this reader makes of them.

@@ -49,6 +49,15 @@ fn only_the_declared_fields_count() {
 
 #[test]
 #[ignore = "needs git: tests/run tools"]
+fn a_renamed_type_counts_even_if_it_is_first_met_in_a_claim_check_that_is_not_declared() {
+    let claim = "  sizes: {type: list<Size>, claim_check: true}\n  size:";
+    let (shop, _pricing) = pair(&under("none").replace("  size:", claim), "{item@1: [size]}");
+    shop.write("item.yaml", shop.read("item.yaml").replace("Size", "Fit"));
+    shop.run(&["lock"]).exits(1).says("consumer-behind").says("v1.Size` is now");
+}
+
+#[test]
+#[ignore = "needs git: tests/run tools"]
 fn a_field_is_followed_through_a_rename() {
     let (shop, _pricing) =
         pair(&format!("format: protobuf\n{}", under("full")), "{item@1: [colour]}");

@@ -22,6 +22,8 @@ pub enum RecordNames {
     Ignored,
     /// The specification and fastavro refuse it.
     Checked,
+    /// As generated readers do for a claim check's body, which is renamed with its field.
+    CheckedBelowRoot,
 }
 
 impl Schema {

@@ -19,7 +19,12 @@ pub(super) fn root(
     let allowance = Allowance::for_input(bytes.len());
     let mut resolver = Resolver { written: &writer.nodes, wanted: reader, names, allowance };
     let mut input = Reader::new(bytes);
-    let value = resolver.value(&mut input, writer.root, reader.root, Depth::default())?;
+    let value = match (&writer.nodes[writer.root], &reader.nodes[reader.root], names) {
+        (Node::Record(_, written), Node::Record(_, wanted), RecordNames::CheckedBelowRoot) => {
+            resolver.record(&mut input, written, wanted, Depth::default().record()?)?
+        }
+        _ => resolver.value(&mut input, writer.root, reader.root, Depth::default())?,
+    };
     input.finish().map(|()| value)
 }
 

@@ -55,10 +55,18 @@ impl<B> ClaimCheck<B> {
 }
 
 impl<B: ClaimBody> ClaimCheck<B> {
-    pub(crate) fn encode(body: &B, out: &mut Vec<u8>) -> Result<Self> {
+    /// Validates `body`, replaces the content of `out` with its bytes, and returns the claim check for them.
+    /// [`Self::store_with`] also stores an Avro body's schema, which older consumers need.
+    pub fn encode_body(body: &B, out: &mut Vec<u8>) -> Result<Self> {
         event::replace(out, |out| body.write_framed(None, out))?;
         let sha256 = hexadecimal_sha256(out);
         Ok(Self::from_parts(format!("{}{sha256}", B::URI_PREFIX), sha256, out.len() as i64))
+    }
+
+    /// Verifies and decodes bytes that you have fetched. Like a decoder with no registry, it knows only the Avro
+    /// revisions in its lock; [`Self::fetch_with`] reads newer ones too.
+    pub fn decode_body(&self, bytes: &[u8]) -> Result<B> {
+        self.decode_with(bytes, &Revisions::default())
     }
 
     fn decode_with(&self, bytes: &[u8], revisions: &Revisions) -> Result<B> {

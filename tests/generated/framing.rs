@@ -9,7 +9,7 @@ use eventpact_fixtures::known_faults::swapped_person::v1::SwappedPerson;
 use eventpact_fixtures::shop::cart::v1::{CartEnvelope, Op};
 use eventpact_fixtures::shop::item_reviews::v1::{ItemReviewsReviewsBody, Review};
 use eventpact_runtime::prelude::*;
-use eventpact_runtime::{Decoded, Decoder, ErrorKind, Uuid};
+use eventpact_runtime::{ClaimCheck, Decoded, Decoder, ErrorKind, Uuid};
 use eventpact_wire::framing::write_message_indexes;
 use sha2::{Digest, Sha256};
 
@@ -134,11 +134,12 @@ fn generated_keys_differ_and_can_be_reused() {
 #[test]
 fn a_claim_check_names_and_verifies_its_body() {
     let body = ItemReviewsReviewsBody { value: vec![Review { stars: 5, body: "Good".into() }] };
-    let (check, mut bytes) = crate::stored(&body);
+    let mut bytes = Vec::new();
+    let check = ClaimCheck::encode_body(&body, &mut bytes).unwrap();
     let hash: String = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
     assert_eq!(check.uri(), format!("eventpact://com.example.shop.item_reviews.v1/{hash}"));
     assert_eq!((check.sha256(), check.size()), (&*hash, bytes.len() as i64));
 
     bytes[11] = 2;
-    assert!(message(crate::fetched(&check, &bytes)).contains("size or hash"));
+    assert!(message(check.decode_body(&bytes)).contains("size or hash"));
 }

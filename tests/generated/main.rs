@@ -20,8 +20,7 @@ mod types;
 mod views;
 mod writing;
 
-use eventpact_runtime::{ClaimBody, ClaimCheck, Error, Event};
-use std::future::ready;
+use eventpact_runtime::{Error, Event};
 
 /// The event's bytes without framing.
 #[track_caller]
@@ -46,22 +45,6 @@ fn message<T: std::fmt::Debug>(result: Result<T, Error>) -> String {
 
 fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
-}
-
-/// A body's claim check, and its bytes.
-fn stored<B: ClaimBody>(body: &B) -> (ClaimCheck<B>, Vec<u8>) {
-    let mut last = Vec::new();
-    let put = |_, bytes| {
-        last = bytes;
-        ready(Ok::<_, Error>(()))
-    };
-    (block_on(ClaimCheck::store_with(body, put)).unwrap(), last)
-}
-
-/// Fetches from a store that has these bytes, and no schema.
-fn fetched<B: ClaimBody>(check: &ClaimCheck<B>, bytes: &[u8]) -> Result<B, Error> {
-    let get = |uri: String| ready(Ok::<_, Error>((uri == check.uri()).then(|| bytes.to_vec())));
-    block_on(check.fetch_with(get))
 }
 
 /// The shop's item.

@@ -8,7 +8,7 @@ use eventpact_model::diagnostic::Diagnostics;
 use eventpact_model::format;
 use eventpact_model::format::Wire;
 use eventpact_project::{Disk, Needs, Project};
-use eventpact_runtime::{ClaimBody, Decoded, Decoder, Event, Format, Key, Keyed};
+use eventpact_runtime::{ClaimBody, ClaimCheck, Decoded, Decoder, Event, Format, Key, Keyed};
 use eventpact_tests::random::{Events, readers};
 use eventpact_wire::dynamic::{Codec, Part};
 use prost::Message;
@@ -203,9 +203,9 @@ fn parts_agree<E: Event, State: Keyed<Key: Typed> + Typed, Body: ClaimBody + Typ
     }
     let record = &contract.wire.bodies[0].record;
     for (value, body) in contract.random::<Body>(record, SEEDS) {
-        let (check, bytes) = crate::stored(&body);
+        let check = ClaimCheck::encode_body(&body, &mut bytes).unwrap();
         assert_eq!(bytes, contract.message(Part::Body(record), &value));
-        assert_eq!(crate::fetched(&check, &bytes), Ok(body));
+        assert_eq!(check.decode_body(&bytes), Ok(body));
     }
 }
 

@@ -28,12 +28,15 @@ fn the_lock_gives_earlier_revisions() {
     let read = Decoder::new().decode(Some(&framed(&old_invoice())));
     assert_eq!(read, Ok(Decoded::Event(new_invoice(new::State::Paid))));
 
-    let body = old::InvoiceLinesBody { value: vec![old::Line { text: "a".into(), scan: None }] };
-    let (check, bytes) = crate::stored(&body);
+    let (body, mut bytes) = (
+        old::InvoiceLinesBody { value: vec![old::Line { text: "a".into(), scan: None }] },
+        Vec::new(),
+    );
+    let check = ClaimCheck::encode_body(&body, &mut bytes).unwrap();
     let check =
         ClaimCheck::<new::InvoiceLinesBody>::from_parts(check.uri(), check.sha256(), check.size());
     assert_eq!(
-        crate::fetched(&check, &bytes).unwrap().value,
+        check.decode_body(&bytes).unwrap().value,
         [new::Line { quantity: 1, text: "a".into(), scan: None }]
     );
 }

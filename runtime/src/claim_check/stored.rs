@@ -21,7 +21,7 @@ impl<B: ClaimBody> ClaimCheck<B> {
         E: fmt::Display,
     {
         let mut bytes = Vec::new();
-        let check = Self::encode(body, &mut bytes)?;
+        let check = Self::encode_body(body, &mut bytes)?;
         if let Some((name, schema)) = schema_of::<B>() {
             put(name.to_string(), schema.into()).await.map_err(unavailable)?;
         }

@@ -69,7 +69,7 @@ impl Claims {
     #[cfg(feature = "object-store")]
     pub async fn store<B: ClaimBody>(&self, body: &B) -> Result<ClaimCheck<B>> {
         let (objects, mut bytes) = (self.first_objects()?, Vec::new());
-        let check = ClaimCheck::encode(body, &mut bytes)?;
+        let check = ClaimCheck::encode_body(body, &mut bytes)?;
         self.allowed_size(&check)?;
         if let Some((name, schema)) = crate::claim_check::stored::schema_of::<B>() {
             objects.put_once(&name, schema.into()).await?;

@@ -133,7 +133,7 @@ impl Row {
             return Err(Error::invalid("the body belongs to another contract"));
         }
         let mut bytes = Vec::new();
-        let check = ClaimCheck::encode(body, &mut bytes)?;
+        let check = ClaimCheck::encode_body(body, &mut bytes)?;
         let content = Content::Body { uri: check.uri().into(), key: key_text(key), bytes };
         Ok((check, Self::new::<E>(content)))
     }

@@ -13,8 +13,9 @@ const RUN_LOCK: &str = "run `eventpact lock`, and commit the result";
 /// The history that contracts are resolved on: the project's own lock where it continues the base's, else the base's.
 /// A contract that the base never locked starts with its state there.
 pub fn history(own: &Locks, base: Base) -> Locks {
+    let unlocked = base.model.into_iter().flat_map(Model::own).filter(|it| it.lock.is_none());
     let mut locks = base.locks.clone();
-    for entry in base.model.into_iter().flat_map(Model::own) {
+    for entry in unlocked {
         let reference = entry.contract.reference();
         if base.entry(&reference).is_some() {
             locks.entry(reference).or_insert_with(|| Lock::extended(None, &entry.contract));
@@ -23,7 +24,9 @@ pub fn history(own: &Locks, base: Base) -> Locks {
     let continued = own.iter().filter(|(reference, lock)| {
         base.locks.get(reference).is_none_or(|released| continues(lock, released))
     });
-    locks.extend(continued.map(|(reference, lock)| (reference.clone(), lock.clone())));
+    locks.append(
+        &mut continued.map(|(reference, lock)| (reference.clone(), lock.clone())).collect(),
+    );
     locks
 }
 

@@ -50,8 +50,17 @@ pub fn run(
         rehearse,
         ..Options::default()
     };
-    let (in_git, analysis) = parallel::join(|| &**committed, || analyze(&Disk::new(root), options));
-    if let Some(Err(error)) = in_git {
+    let disk = ManuallyDrop::new(Disk::new(root));
+    let analysis = std::thread::scope(|scope| {
+        // If no thread can be had, the analysis asks git itself.
+        _ = asks_git.then(|| {
+            std::thread::Builder::new()
+                .stack_size(parallel::STACK)
+                .spawn_scoped(scope, || &**committed)
+        });
+        analyze(&*disk, options)
+    });
+    if let Some(Err(error)) = &**committed {
         return Err(anyhow!("{error:#}").into());
     }
 

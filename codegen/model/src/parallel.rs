@@ -1,15 +1,23 @@
-//! Shares independent work among the cores. A thread pool would cost a build script more to compile than it saves.
+//! Shares independent work among the cores.
+//!
+//! The threads last, since a new one can wait milliseconds for a core. `rayon` itself would cost a build script more to
+//! compile than it saves, so this takes only its pool.
 
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{LazyLock, Mutex};
-use std::thread::{Scope, ScopedJoinHandle};
 
-/// Fewer are done before a thread has started.
+/// Fewer are done before a thread has woken.
 const ITEMS_FOR_A_THREAD: usize = 8;
 /// The limits on nesting are chosen for a main thread's stack.
-const STACK: usize = 8 << 20;
-/// Asking reads several files.
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+pub const STACK: usize = 8 << 20;
+
+/// `None` if the system has no core or thread to spare. The caller then does the work itself.
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().ok().filter(|it| it.get() > 1)?;
+    // The first caller counts as one of the threads, so that none has to share a core.
+    let pool = ThreadPoolBuilder::new().num_threads(cores.get()).use_current_thread();
+    pool.stack_size(STACK).build().ok()
+});
 
 /// The results, in the order of the items.
 pub fn map<T, R: Send>(
@@ -17,18 +25,17 @@ pub fn map<T, R: Send>(
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
     let items = items.into_iter();
-    let threads = match items.len() / ITEMS_FOR_A_THREAD {
-        0 | 1 => return items.map(work).collect(),
-        most => most.min(*CORES),
+    let most = items.len() / ITEMS_FOR_A_THREAD;
+    let Some(pool) = (most > 1).then(|| POOL.as_ref()).flatten() else {
+        return items.map(work).collect();
     };
     let mut results = Vec::from_iter((0..items.len()).map(|_| None));
     let queue = Mutex::new(items.zip(&mut results));
     let take = || queue.lock().ok()?.next();
     let drain = || std::iter::from_fn(take).for_each(|(item, result)| *result = Some(work(item)));
-    std::thread::scope(|scope| {
-        let helpers = Vec::from_iter((1..threads).filter_map(|_| start(scope, drain)));
+    pool.in_place_scope(|scope| {
+        (1..most.min(pool.current_num_threads())).for_each(|_| scope.spawn(|_| drain()));
         drain();
-        helpers.into_iter().for_each(finish);
     });
     drop(queue);
     results.into_iter().map(|result| result.expect("the queue was drained")).collect()
@@ -43,25 +50,15 @@ pub fn batched<T: Send, R: Send>(
     std::iter::from_fn(batch).take_while(|results| !results.is_empty()).flatten()
 }
 
-/// Runs the two at once.
-pub fn join<A: Send, B>(first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
-    std::thread::scope(|scope| {
-        let helper = start(scope, &first);
-        let second = second();
-        (helper.map_or_else(&first, finish), second)
-    })
-}
-
-/// `None` if the system has no thread to spare. The caller then does the work itself.
-fn start<'scope, R: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() -> R + Send + 'scope,
-) -> Option<ScopedJoinHandle<'scope, R>> {
-    std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok()
-}
-
-fn finish<R>(helper: ScopedJoinHandle<R>) -> R {
-    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+/// Runs the two at once where it can. Neither may wait for the other.
+pub fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    let Some(pool) = &*POOL else { return (first(), second()) };
+    let mut result = None;
+    let second = pool.in_place_scope(|scope| {
+        scope.spawn(|_| result = Some(first()));
+        second()
+    });
+    (result.expect("the scope has ended"), second)
 }
 
 #[test]

@@ -52,7 +52,11 @@ impl<'a> Unchanged<'a> {
     }
 
     pub fn lock(&self, name: &str, file: &Arc<SourceFile>) -> Read<Lock> {
-        Lock::parse_beside(file, self.locks.get(name).copied())
+        let has_its_text = |at: &Span| at.file().text == file.text;
+        match self.locks.get(name) {
+            Some(&lock) if lock.origin.0.as_ref().is_some_and(has_its_text) => Ok(lock.clone()),
+            _ => Lock::parse(file),
+        }
     }
 
     pub fn len(&self) -> usize {

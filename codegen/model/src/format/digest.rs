@@ -53,12 +53,28 @@ impl Contract {
 
 /// FNV-1a, as hexadecimal digits. Installed databases and lock files hold these, so it must not change.
 pub fn digest(text: &str) -> String {
-    digest_of_bytes(text.bytes())
+    let mut digest = Digest::default();
+    text.bytes().for_each(|byte| digest.add(byte));
+    digest.finish()
 }
 
-pub(crate) fn digest_of_bytes(bytes: impl Iterator<Item = u8>) -> String {
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:016x}", bytes.fold(0xcbf2_9ce4_8422_2325, step))
+/// A [`digest`] of text that comes byte by byte.
+pub(crate) struct Digest(u64);
+
+impl Default for Digest {
+    fn default() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+}
+
+impl Digest {
+    pub fn add(&mut self, byte: u8) {
+        self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    }
+
+    pub fn finish(self) -> String {
+        format!("{:016x}", self.0)
+    }
 }
 
 /// Leaves out the members that are `None`.

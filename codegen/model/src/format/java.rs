@@ -63,9 +63,8 @@ pub(super) fn may_collide(record: &Definition, own: &[Stem]) -> bool {
         Vec::from_iter(record.fields().iter().map(|it| &*it.name).chain(removed).map(Stem::of));
     let hashes = HashSet::from_iter(names.iter().map(|it| it.hash));
     let continues = |stem: &Stem| {
-        let starts = stem.word.char_indices().map(|(end, _)| Stem::of(&stem.word[..end]).hash);
-        ENDINGS.iter().any(|ending| stem.ends_with(ending))
-            && starts.into_iter().any(|it| it != stem.hash && hashes.contains(&it))
+        let mut starts = stem.word.char_indices().map(|(end, _)| Stem::of(&stem.word[..end]).hash);
+        stem.has_ending && starts.any(|it| it != stem.hash && hashes.contains(&it))
     };
     let is_doubtful = |name: &Stem| {
         // Protobuf puts a word before a name that starts with no letter.
@@ -78,7 +77,7 @@ pub(super) fn may_collide(record: &Definition, own: &[Stem]) -> bool {
         || own.iter().any(|it| hashes.contains(&it.hash) || continues(it))
 }
 
-fn folded(word: &str) -> impl Iterator<Item = u8> {
+fn folded(word: &str) -> impl DoubleEndedIterator<Item = u8> {
     word.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
 }
 
@@ -87,16 +86,18 @@ fn folded(word: &str) -> impl Iterator<Item = u8> {
 pub(super) struct Stem<'a> {
     word: &'a str,
     hash: u64,
-    /// Its last eight letters.
-    tail: u64,
+    has_ending: bool,
 }
 
 impl<'a> Stem<'a> {
     fn of(word: &'a str) -> Self {
-        let (hash, tail) = folded(word).map(u64::from).fold((0_u64, 0), |(hash, tail), letter| {
-            (hash.wrapping_mul(131).wrapping_add(letter), tail << 8 | letter)
-        });
-        Self { word, hash, tail }
+        let hash =
+            folded(word).fold(0_u64, |hash, it| hash.wrapping_mul(131).wrapping_add(it.into()));
+        let last = folded(word).next_back();
+        let is_ending = |it: &&str| {
+            it.bytes().next_back() == last && it.bytes().rev().eq(folded(word).rev().take(it.len()))
+        };
+        Self { word, hash, has_ending: ENDINGS.iter().any(is_ending) }
     }
 
     /// For a list of getters and variables.
@@ -104,10 +105,6 @@ impl<'a> Stem<'a> {
         let name =
             |it: &'a str| it.split_once('(').map_or(it, |(getter, _)| &getter["get".len()..]);
         declarations.split_ascii_whitespace().map(name).map(Self::of).collect()
-    }
-
-    fn ends_with(self, ending: &str) -> bool {
-        self.tail.to_be_bytes().ends_with(ending.as_bytes())
     }
 }
 

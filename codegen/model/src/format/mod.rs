@@ -15,7 +15,7 @@ mod wire;
 
 #[cfg(feature = "plan")]
 pub use descriptor::descriptor;
-pub(crate) use digest::digest_of_bytes;
+pub(crate) use digest::Digest;
 pub use digest::{SchemaDigests, digest};
 pub use documents::documents;
 pub use java::{Clash, is_among, is_keyword as is_java_keyword};

@@ -71,23 +71,10 @@ impl Lock {
         pretty::print(&value(&Written { eventpact_lock, revision, checksum, current, history }))
     }
 
-    /// Whether both are absent, or were read from the same text by [`Self::parse_beside`].
+    /// Whether both are absent, or one is a clone of the other.
     pub fn is_same(first: Option<&Self>, second: Option<&Self>) -> bool {
         let revisions = |lock: Option<&Self>| lock.map(|it| Arc::as_ptr(&it.revisions).addr());
         revisions(first) == revisions(second)
-    }
-
-    /// As [`Self::parse`], but it shares the revisions of `other` if that was read from the same text.
-    pub fn parse_beside(
-        file: &Arc<SourceFile>,
-        other: Option<&Self>,
-    ) -> Result<Self, Box<Diagnostic>> {
-        match other {
-            Some(Self { revisions, origin: Origin(Some(at)) }) if at.file().text == file.text => {
-                Ok(Self { revisions: revisions.clone(), origin: (&file.span(at.range())).into() })
-            }
-            _ => Self::parse(file),
-        }
     }
 
     pub fn parse(file: &Arc<SourceFile>) -> Result<Self, Box<Diagnostic>> {

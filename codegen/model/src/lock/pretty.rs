@@ -37,18 +37,26 @@ fn spread(value: &Value, depth: usize, out: &mut String) {
     }
 }
 
-/// JSON without the blanks between its tokens.
-pub fn compact(json: &str) -> impl Iterator<Item = u8> {
-    let (mut quoted, mut escaped) = (false, false);
-    json.bytes().filter(move |&byte| {
-        quoted ^= byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        quoted || !byte.is_ascii_whitespace()
-    })
+/// Gives `take` each byte of valid JSON, apart from the blanks between its tokens.
+pub fn compact(json: &str, mut take: impl FnMut(u8)) {
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.find(|byte| *byte > b' ') {
+        take(byte);
+        let mut is_quoted = byte == b'"';
+        while is_quoted && let Some(byte) = bytes.next() {
+            take(byte);
+            is_quoted = byte != b'"';
+            if byte == b'\\' {
+                bytes.next().into_iter().for_each(&mut take);
+            }
+        }
+    }
 }
 
 #[test]
 fn compacting_undoes_the_printing() {
     let value = serde_json::json!({"a b": ["\\", " \" é ", {"c": "\\\" "}], "d": {"e": 1.5}});
-    assert_eq!(Vec::from_iter(compact(&print(&value))), value.to_string().into_bytes());
+    let mut bytes = Vec::new();
+    compact(&print(&value), |byte| bytes.push(byte));
+    assert_eq!(bytes, value.to_string().into_bytes());
 }

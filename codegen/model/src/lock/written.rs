@@ -2,7 +2,7 @@
 
 use super::FORMAT_VERSION;
 use super::pretty::compact;
-use crate::format::digest_of_bytes;
+use crate::format::Digest;
 use crate::schema::Contract;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
@@ -13,8 +13,11 @@ pub fn revisions(text: &str) -> Option<Arc<[Contract]>> {
     let (current, current_text, rest) = first::<Contract>(rest)?;
     let rest = rest.strip_prefix(',')?.trim_ascii_start().strip_prefix("\"history\":")?;
     let (history, history_text, rest) = first::<Vec<Contract>>(rest)?;
-    let checksum = digest_of_bytes(compact(current_text).chain(compact(history_text)));
-    let revision = history.len() + 1;
+    let mut digest = Digest::default();
+    for text in [current_text, history_text] {
+        compact(text, |byte| digest.add(byte));
+    }
+    let (revision, checksum) = (history.len() + 1, digest.finish());
     let expected = format!(
         r#"{{ "eventpact_lock": {FORMAT_VERSION}, "revision": {revision}, "checksum": "{checksum}","#
     );

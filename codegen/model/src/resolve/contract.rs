@@ -14,8 +14,8 @@ use crate::syntax::{
     DeclaredContract, DeclaredField, DeclaredKey, DeclaredShape, DeclaredType, Details, Selected,
     Selection, Settings, Source, Text,
 };
+use foldhash::{HashMap, HashMapExt};
 use heck::ToUpperCamelCase;
-use std::collections::HashMap;
 
 /// Emitters follow named types by recursion.
 const MAX_TYPE_DEPTH: usize = 64;

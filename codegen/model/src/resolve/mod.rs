@@ -48,8 +48,8 @@ pub fn resolve(
     }
     let shared = types::resolve(&shared_types, None, diagnostics);
     let (mut entries, mut broken) = (ready, Vec::new());
-    for entry in entries.iter_mut().filter(|entry| !entry.imported) {
-        entry.lock = locks.remove(&entry.contract.reference());
+    for entry in entries.iter().filter(|entry| !entry.imported) {
+        locks.remove(&entry.contract.reference());
     }
     let reference = |declared: &DeclaredContract| Reference {
         name: declared.name.value.clone(),

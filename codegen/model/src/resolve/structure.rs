@@ -4,7 +4,7 @@ use super::types::Scope;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::schema::{Branch, Shape, Type};
 use eventpact_wire::scalar::Primitive;
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 pub fn check(scope: &mut Scope, diagnostics: &mut Diagnostics) {
     for index in 0..scope.definitions.len() {
@@ -95,8 +95,11 @@ fn check_nested_unions(scope: &mut Scope, diagnostics: &mut Diagnostics) {
             held.filter(|name| !branches_of(name).is_empty()).collect()
         };
         let Some((name, _)) = scope.definitions.get_index(index) else { continue };
+        if branches_of(name).is_empty() {
+            continue;
+        }
         if (0..MAX_NESTED)
-            .fold(HashSet::from([name.as_str()]), |unions, _| inner(unions))
+            .fold(HashSet::from_iter([name.as_str()]), |unions, _| inner(unions))
             .is_empty()
         {
             continue;

@@ -5,7 +5,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::schema::{Branch, Definition, Extras, Field, Shape, Symbol, Type, Types};
 use crate::sparse::Sparse;
 use crate::syntax::{DeclaredField, DeclaredShape, DeclaredType, Text};
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 /// Avro keeps these names for its own types.
 const AVRO_PRIMITIVES: [&str; 6] = ["null", "boolean", "int", "long", "float", "double"];

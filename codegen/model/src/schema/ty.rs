@@ -166,9 +166,11 @@ impl Type {
         if let Some(index) = SIMPLE_NAMES.iter().position(|name| *name == text) {
             return Ok(SIMPLE[index].clone());
         }
-        let (name, rest) = text.split_at(text.find(['<', '(']).unwrap_or(text.len()));
+        let (name, rest) = text
+            .split_at(text.bytes().position(|it| it == b'<' || it == b'(').unwrap_or(text.len()));
         // A bare word keeps its case, since it may be the user's name for a type.
-        let name = if rest.is_empty() { name } else { &name.trim_end().to_ascii_lowercase() };
+        let keeps = rest.is_empty() || WITH_ARGUMENTS.contains(&name);
+        let name = if keeps { name } else { &name.trim_end().to_ascii_lowercase() };
         let inner = || match rest.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) {
             Some(inner)
                 if name == "map"

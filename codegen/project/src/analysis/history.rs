@@ -120,7 +120,7 @@ fn load_base(
     else {
         return Ok(LoadedBase { project, locks, warning: None });
     };
-    // A shared entry has the branch's positions, and this warning must have the base's.
+    // What is shared has the branch's positions, and this warning must have the base's.
     if shared.is_some() {
         return load_base(files, needs, None);
     }

@@ -61,8 +61,8 @@ impl Files for Disk {
         }
         // `fs::read` would ask for the size again, and once more for the end.
         let read = || {
-            let mut bytes = vec![0; metadata.len() as usize];
-            fs::File::open(&file)?.read_exact(&mut bytes).map(|()| bytes)
+            let mut bytes = Vec::with_capacity(metadata.len() as usize);
+            fs::File::open(&file)?.take(metadata.len()).read_to_end(&mut bytes).map(|_| bytes)
         };
         (metadata.len() <= limit).then(read).transpose()
     }

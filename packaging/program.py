@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import openssl
+import training
 import ziglang  # type: ignore[import-not-found]
 from platforms import Platform
 
@@ -55,6 +56,28 @@ def build(platform: Platform, profile: str, openssl_source: Path, project: Path,
     if platform.npm_os == "linux" and profile == "dist":
         # It never unwinds, and has no symbols for a backtrace. Other systems need the tables.
         env["CARGO_ENCODED_RUSTFLAGS"] += "\x1f-Cforce-unwind-tables=no"
-    subprocess.run([*command, "--out", project / "wheel"], cwd=project, env=env, check=True)
-    [wheel] = (project / "wheel").iterdir()
-    return wheel
+    # The last step, which optimises across crates, takes its level from the program's own crate.
+    for_rustc = ["--", "-Copt-level=3"] if profile == "dist" else []
+
+    def compile_to(folder: Path) -> Path:
+        subprocess.run([*command, "--out", folder, *for_rustc], cwd=project, env=env, check=True)
+        [wheel] = folder.iterdir()
+        return wheel
+
+    def compile_with(flag: str, folder: Path) -> Path:
+        training.write_wrapper(work / "rustc", flag)
+        env["RUSTC_WORKSPACE_WRAPPER"] = str(work / "rustc")
+        # Cargo does not know what the wrapper adds. The other profiled crates depend on this one.
+        clean = ["cargo", "clean", "--profile", profile, "--target", platform.rust, "--package", "eventpact-model"]
+        subprocess.run(clean, cwd=root, env=env, check=True)
+        return compile_to(folder)
+
+    if profile != "dist" or platform.npm_os != "linux" or platform.rust != rustc("host-tuple"):
+        return compile_to(project / "wheel")
+    subprocess.run(["rustup", "component", "add", "llvm-tools"], check=True)
+    counts, merged = project / "counts", project / "merged.profdata"
+    compile_with(f"-Cprofile-generate={counts}", project / "counting")
+    training.train(work / "cargo" / platform.rust / profile / "eventpact", root / "contracts")
+    merge = [Path(rustc("target-libdir")).with_name("bin") / "llvm-profdata", "merge", "--output", merged]
+    subprocess.run([*merge, *counts.iterdir()], check=True)
+    return compile_with(f"-Cprofile-use={merged}", project / "wheel")

@@ -80,7 +80,7 @@ mod tests {
         assert_eq!(["item", "class", "class_"].map(package), ["item", "class_", "class__"]);
         let names = ["from", "decode", "userID", "user_id", "__init__", "date"];
         let fields = (1..).zip(names).map(|(number, name)| Field::new(name, Type::Bool, number));
-        let record = Definition::new(Shape::Record { fields: fields.collect() });
+        let record = Definition::new(Shape::record(fields.collect()));
         assert_eq!(members(&record), ["from_", "decode_", "user_id", "user_id_4", "init", "date"]);
     }
 }

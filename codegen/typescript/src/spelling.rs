@@ -142,7 +142,7 @@ mod tests {
     fn a_property_hides_no_method_of_an_object_and_keeps_its_name_beside_a_later_twin() {
         let names = ["to_string", "__proto__", "class", "user_id", "userId"];
         let fields = (1..).zip(names).map(|(number, name)| Field::new(name, Type::Bool, number));
-        let record = Definition::new(Shape::Record { fields: fields.collect() });
+        let record = Definition::new(Shape::record(fields.collect()));
         assert_eq!(properties(&record), ["toString_", "proto", "class", "userId", "userId_5"]);
     }
 

@@ -51,33 +51,33 @@ def build(platform: Platform, profile: str, openssl_source: Path, project: Path,
         library = openssl.build(openssl_source, platform, work, env)
         env |= {"OPENSSL_DIR": str(library), "OPENSSL_ROOT_DIR": str(library), "OPENSSL_STATIC": "1"}
     command = ["maturin", "build", "--locked", "--zig", "--target", platform.rust, "--profile", profile, *features(platform)]
-    if platform.npm_os == "linux":
-        command += ["--compatibility", "manylinux2014", "--auditwheel", "check"]
-    if platform.npm_os == "linux" and profile == "dist":
+    is_linux, is_optimised = platform.npm_os == "linux", profile == "dist"
+    if is_linux and is_optimised:
         # It never unwinds, and has no symbols for a backtrace. Other systems need the tables.
         env["CARGO_ENCODED_RUSTFLAGS"] += "\x1f-Cforce-unwind-tables=no"
     # The last step, which optimises across crates, takes its level from the program's own crate.
-    for_rustc = ["--", "-Copt-level=3"] if profile == "dist" else []
+    for_rustc = ["--", "-Copt-level=3"] if is_optimised else []
 
-    def compile_to(folder: Path) -> Path:
-        subprocess.run([*command, "--out", folder, *for_rustc], cwd=project, env=env, check=True)
-        [wheel] = folder.iterdir()
-        return wheel
+    def maturin(*options: str | Path) -> None:
+        subprocess.run([*command, *options, *for_rustc], cwd=project, env=env, check=True)
 
-    def compile_with(flag: str, folder: Path) -> Path:
-        training.write_wrapper(work / "rustc", flag)
+    def give_to_the_gate(*flags: str) -> None:
+        training.write_wrapper(work / "rustc", flags)
         env["RUSTC_WORKSPACE_WRAPPER"] = str(work / "rustc")
         # Cargo does not know what the wrapper adds. The other profiled crates depend on this one.
         clean = ["cargo", "clean", "--profile", profile, "--target", platform.rust, "--package", "eventpact-model"]
         subprocess.run(clean, cwd=root, env=env, check=True)
-        return compile_to(folder)
 
-    if profile != "dist" or platform.npm_os != "linux" or platform.rust != rustc("host-tuple"):
-        return compile_to(project / "wheel")
-    subprocess.run(["rustup", "component", "add", "llvm-tools"], check=True)
-    counts, merged = project / "counts", project / "merged.profdata"
-    compile_with(f"-Cprofile-generate={counts}", project / "counting")
-    training.train(work / "cargo" / platform.rust / profile / "eventpact", root / "contracts")
-    merge = [Path(rustc("target-libdir")).with_name("bin") / "llvm-profdata", "merge", "--output", merged]
-    subprocess.run([*merge, *counts.iterdir()], check=True)
-    return compile_with(f"-Cprofile-use={merged}", project / "wheel")
+    if is_linux and is_optimised and platform.rust == rustc("host-tuple"):
+        subprocess.run(["rustup", "component", "add", "llvm-tools"], check=True)
+        counts, merged = project / "counts", project / "merged.profdata"
+        # Zig cannot link the profiler.
+        give_to_the_gate(f"-Cprofile-generate={counts}", "-Clinker=cc")
+        maturin("--auditwheel", "skip", "--out", project / "counting")
+        training.train(work / "cargo" / platform.rust / profile / "eventpact", root / "contracts")
+        profdata = Path(rustc("target-libdir")).with_name("bin") / "llvm-profdata"
+        subprocess.run([profdata, "merge", "--output", merged, *counts.iterdir()], check=True)
+        give_to_the_gate(f"-Cprofile-use={merged}")
+    maturin(*(["--compatibility", "manylinux2014", "--auditwheel", "check"] if is_linux else []), "--out", project / "wheel")
+    [wheel] = (project / "wheel").iterdir()
+    return wheel

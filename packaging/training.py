@@ -15,13 +15,13 @@ TYPES = [
 SHARED = "types:\n  Colour: {symbols: [UNKNOWN, RED], default: UNKNOWN}\n  Address:\n    fields:\n      city: string\n"
 
 
-def write_wrapper(path: Path, flag: str) -> None:
-    """A rustc that gives `flag` to those crates, and to the program's own, which links the profiler.
+def write_wrapper(path: Path, flags: tuple[str, ...]) -> None:
+    """A rustc that gives `flags` to those crates, and to the program's own, which links the profiler.
 
-    In RUSTFLAGS it would rebuild every dependency, C included.
+    In RUSTFLAGS they would rebuild every dependency, C included.
     """
     names = " | ".join(["eventpact:eventpact", *(f"{name}:" for name in CRATES)])
-    case = f'case $CARGO_CRATE_NAME:$CARGO_BIN_NAME in {names}) set -- "$@" {shlex.quote(flag)} ;; esac'
+    case = f'case $CARGO_CRATE_NAME:$CARGO_BIN_NAME in {names}) set -- "$@" {shlex.join(flags)} ;; esac'
     path.write_text(f'#!/bin/sh\n{case}\nexec "$@"\n')
     path.chmod(0o755)
 

@@ -6,6 +6,10 @@ use crate::project::Project;
 use eventpact_tests::Scratch;
 use eventpact_tests::servers::{fresh_name, provided};
 use serde_json::{Value, json};
+use std::sync::Mutex;
+
+/// Apicurio can answer 409 to one of two new subjects that get the same schema at once.
+static PUBLISHING: Mutex<()> = Mutex::new(());
 
 /// Each contract's name, format and framing.
 const CONTRACTS: [(&str, &str, &str); 4] = [
@@ -48,7 +52,9 @@ pub fn are_read<T: Toolchain>() {
             producer.write(&format!("{name}.yaml"), text);
         }
         producer.run(&["lock"]).exits(0);
+        let turn = PUBLISHING.lock();
         let report = producer.run(&["publish", "--registry", &url, "--format", "json"]);
+        drop(turn);
         let report = report.exits(0).json();
         for subject in report["subjects"].as_array().unwrap() {
             let (contract, id) = (subject["contract"].as_str().unwrap(), subject["id"].to_string());

@@ -54,12 +54,16 @@ impl History {
         diagnostics.extend(in_locks);
         // A project's own locks nearly always continue its base's. So it is resolved on them first, and the base takes
         // what is unchanged from that.
-        let (mut resolved, mut found) = resolve(yaml, history.own.clone());
+        let mut unresolved = Some(yaml);
+        let early = unresolved.take_if(|_| matches!(base, Base::Project(_)) && !is_rebuilt);
+        let early = early.map(|yaml| resolve(yaml, history.own.clone()));
         match base {
             Base::OwnLock => {}
             Base::Empty => history.released = Some(Locks::new()),
             Base::Project(base) => {
-                let sound = resolved.as_ref().filter(|_| found.errors() == 0);
+                let sound = early
+                    .as_ref()
+                    .and_then(|(it, found)| it.as_ref().filter(|_| found.errors() == 0));
                 let shared =
                     sound.map(|it| Unchanged::of(&it.model, &history.own, it.surroundings.clone()));
                 let LoadedBase { project, locks, warning } = load_base(base, needs, shared)?;
@@ -73,10 +77,11 @@ impl History {
                 (history.released, history.commit) = committed.released.unzip();
             }
         }
-        if let Some(revisions) = history.other_revisions() {
-            drop(resolved);
-            (resolved, found) = resolve(read_yaml(&nothing), revisions);
-        }
+        let other = history.other_revisions();
+        let (resolved, found) = early.filter(|_| other.is_none()).unwrap_or_else(|| {
+            let yaml = unresolved.unwrap_or_else(|| read_yaml(&nothing));
+            resolve(yaml, other.unwrap_or_else(|| history.own.clone()))
+        });
         diagnostics.extend(found);
         Ok((history, resolved))
     }

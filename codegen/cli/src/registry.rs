@@ -23,3 +23,10 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(..=20))]
     pub retries: u32,
 }
+
+#[cfg(any(feature = "publish", feature = "relay"))]
+impl Options {
+    pub fn prefix(&self) -> &str {
+        self.topic_prefix.as_ref().map_or("", TopicPrefix::as_str)
+    }
+}

@@ -10,7 +10,6 @@ pub mod lock;
 pub mod parallel;
 #[cfg(feature = "plan")]
 pub mod plan;
-mod repository_name;
 pub mod resolve;
 pub mod schema;
 pub mod sparse;

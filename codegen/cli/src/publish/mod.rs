@@ -20,7 +20,6 @@ use eventpact_model::schema::Compatibility;
 use eventpact_runtime::registry::Registry;
 use eventpact_runtime::support::registry::Api;
 use eventpact_sql::joiner::id_parameter;
-use eventpact_sql::kafka::TopicPrefix;
 use eventpact_sql::outbox::statements;
 use serde_json::{Value, json};
 use std::time::Duration;
@@ -76,7 +75,7 @@ impl Options {
     }
 
     fn survey<'a>(&self, api: &Api, model: &'a Model, metadata: bool) -> Outcome<Vec<Survey<'a>>> {
-        let prefix = self.topic_prefix.as_ref().map_or("", TopicPrefix::as_str);
+        let prefix = self.prefix();
         survey::all(api, subjects::of(model, prefix, metadata)?)
     }
 
@@ -163,7 +162,7 @@ pub fn and_bind(
 /// For `rollout --registry`: the ids that the revisions of a contract's versions have. It writes nothing.
 #[cfg(feature = "relay")]
 pub fn ids(url: &str, options: &Options, model: &Model, name: &str) -> Outcome<Vec<Binding>> {
-    let prefix = options.topic_prefix.as_ref().map_or("", TopicPrefix::as_str);
+    let prefix = options.prefix();
     let mut subjects = subjects::of(model, prefix, false)?;
     subjects.retain(|subject| subject.entry.contract.name == name && !subject.is_key);
     Ok(survey::all(&options.api(url)?, subjects)?.iter().map(Survey::binding).collect())

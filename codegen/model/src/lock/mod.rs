@@ -79,9 +79,8 @@ impl Lock {
 
     pub fn parse(file: &Arc<SourceFile>) -> Result<Self, Box<Diagnostic>> {
         let revisions = written::revisions(&file.text).map_or_else(|| in_any_layout(file), Ok)?;
-        let is_one_contract =
-            |it: &Contract| (&it.name, it.version) == (&revisions[0].name, revisions[0].version);
-        if !revisions.iter().all(|revision| is_whole(revision) && is_one_contract(revision)) {
+        let reference = revisions[0].reference();
+        if !revisions.iter().all(|it| is_whole(it) && it.reference() == reference) {
             let message = "this lock does not describe a valid contract".into();
             return Err(invalid(message, line_of(file, "\"checksum\"")));
         }

@@ -74,8 +74,7 @@ pub fn resolve(
     }
     entries.sort_by_cached_key(|entry| entry.contract.reference());
     entries.dedup_by(|second, first| {
-        let twice = first.contract.name == second.contract.name
-            && first.contract.version == second.contract.version;
+        let twice = first.contract.reference() == second.contract.reference();
         if twice {
             let help = if first.imported && first.contract.namespace != second.contract.namespace {
                 "list what the project reads under `consumes`, and put the namespace before this name"

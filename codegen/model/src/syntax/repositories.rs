@@ -74,6 +74,13 @@ impl Repository {
         }
     }
 
+    /// The last part of the URL, without `.git`. It never holds a credential.
+    pub fn name(&self) -> String {
+        let url = self.public_url();
+        let last = url.trim_end_matches('/').rsplit(['/', '\\', ':']).next().unwrap_or_default();
+        last.trim_end_matches(".git").to_owned()
+    }
+
     /// Whether the URL is a plain path. Git reads `host:path` as SSH, unless the host is a drive's letter.
     pub fn is_path(&self) -> bool {
         self.url.split_once(':').is_none_or(|(host, _)| host.contains('/') || host.len() == 1)

@@ -14,7 +14,6 @@ use crate::rollout::{Inspection, Kafka, Move, Name, Step, Version, Writer};
 use eventpact_model::schema::Stream;
 use eventpact_outbox::operations::{Current, Tail};
 use eventpact_relay::kafka::Reader;
-use eventpact_sql::kafka::TopicPrefix;
 use look::Look;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -39,7 +38,7 @@ pub fn inspect(change: &Move, kafka: &Kafka, url: Option<&str>, found: &mut Insp
 
     let mut topics = Vec::new();
     for (side, version) in [(1, new), (0, old)].into_iter().take(1 + usize::from(compares)) {
-        let prefix = kafka.options.topic_prefix.as_ref().map_or("", TopicPrefix::as_str);
+        let prefix = kafka.options.prefix();
         let name = format!("{prefix}{}", version.contract.topic);
         let Some((reader, entry)) = Reader::open(&settings, &name)?.zip(version.entry) else {
             missing(change, version, &name, found);
